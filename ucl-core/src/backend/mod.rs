@@ -22,6 +22,7 @@ mod queue;
 pub use crate::caller::require_unforked;
 #[doc(inline)]
 pub use crate::driver_functions;
+pub use crate::memory::{POISON_BYTE, Unwritten};
 pub use crate::sync::lock;
 pub use crate::threads::{on_own_thread, spawn, spawn_with_stack};
 pub use buffer::{Access, Buffer, MemoryKind};

@@ -4,6 +4,7 @@ use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use super::Unwritten;
 use crate::backend::{Access, MemoryKind};
 use crate::caller::{in_host_function, is_forked};
 use crate::order::{Span, Use};
@@ -31,6 +32,8 @@ pub struct Allocation {
     owner: Owner,
     /// The bytes of a row and from one row to the next, if it is a matrix with padding.
     pub(crate) padded_rows: OnceLock<(usize, usize)>,
+    /// Set in the checking mode on the host.
+    pub(crate) unwritten: OnceLock<Arc<Unwritten>>,
     stale: AtomicBool,
 }
 
@@ -55,6 +58,7 @@ impl Allocation {
             bytes,
             owner,
             padded_rows: OnceLock::new(),
+            unwritten: OnceLock::new(),
             stale: AtomicBool::new(false),
         })
     }

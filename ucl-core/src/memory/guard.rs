@@ -2,11 +2,11 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 
 use bytemuck::Pod;
 
-use super::{Layout, Region};
+use super::{Layout, Region, Unwritten};
 use crate::Result;
 use crate::order::{Point, Use};
 
@@ -30,6 +30,7 @@ impl<'a> HostAccess<'a> {
     pub(crate) fn to_replace(region: Region<'a>) -> Result<Self> {
         let access = Self::to_any_data(region, true)?;
         region.device().0.timeline.clear_fate(region.rows());
+        region.note_written(None);
         Ok(access)
     }
 
@@ -54,7 +55,17 @@ impl<'a> HostAccess<'a> {
                 *access.mapping.insert(start.expose_provenance()) + region.buffer_offset()
             }
         };
+        if let Some((marks, bytes)) = access.watched() {
+            // SAFETY: the hold is for writing.
+            unsafe { marks.open_guard(bytes) };
+        }
         Ok(access)
+    }
+
+    /// The bytes that the host may write, if the checking mode has marks for them.
+    fn watched(&self) -> Option<(&Unwritten, Range<usize>)> {
+        let marks = self.region.allocation.unwritten.get().filter(|_| self.hold.span.write)?;
+        Some((marks, self.address..self.address + self.region.extent()))
     }
 
     /// The address of its first byte, and how its rows lie from there.
@@ -72,6 +83,10 @@ impl<'a> HostAccess<'a> {
 
 impl Drop for HostAccess<'_> {
     fn drop(&mut self) {
+        if let Some((marks, bytes)) = self.watched() {
+            // SAFETY: the hold is for writing, and nothing borrows from this access any more.
+            unsafe { marks.close_guard(bytes) };
+        }
         if let Some(start) = self.mapping {
             // SAFETY: it is this access's own mapping, and nothing borrows from it any more.
             let unmapped = unsafe {

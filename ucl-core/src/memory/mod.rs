@@ -12,6 +12,7 @@ mod matrix;
 mod matrix_view;
 mod region;
 mod traits;
+mod unwritten;
 mod view;
 
 pub(crate) use allocation::{Allocation, Owner};
@@ -24,4 +25,5 @@ pub use matrix::{Matrix, PinnedMatrix};
 pub use matrix_view::{MatrixView, MatrixViewMut};
 pub(crate) use region::{HasRegion, HeldRegion, Layout, Region, flatten, in_bytes, within};
 pub use traits::{Memory, MemoryMut};
+pub use unwritten::{POISON_BYTE, Unwritten};
 pub use view::{View, ViewMut};

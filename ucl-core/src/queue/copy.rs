@@ -170,6 +170,7 @@ impl Queue {
             submission.derive(from.into_iter().flat_map(Region::rows), to.rows());
         }
         let submitted = submission.take_turn().and_then(|turn| {
+            to.note_written(from);
             // SAFETY: the caller's promise, and the histories now hold both regions.
             turn.run(label, |queue| unsafe {
                 commands(&mut |command| queue.submit(command).map(|()| has_begun = true))

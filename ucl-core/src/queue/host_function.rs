@@ -38,6 +38,7 @@ impl Queue {
             .block
             .host_address
             .ok_or_else(|| Error::invalid("the memory is not pinned"))?;
+        region.note_written(None);
         self.call_using(Some(region.using(true)), move || {
             let _alive = allocation;
             // SAFETY: this runs as a write in the allocation's history, so guards and work wait for it.

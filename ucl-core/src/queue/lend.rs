@@ -137,6 +137,8 @@ impl Lender<'_> {
             submission.derive(used.clone(), used.filter(|used| used.span.write));
         }
         let turn = submission.take_turn()?;
+        let written = self.lent.iter().filter(|(_, write)| *write);
+        written.for_each(|(held, _)| held.region().note_written(None));
         turn.run(Label::Other("lend"), |_| Ok(()))?;
         turn.end()
     }

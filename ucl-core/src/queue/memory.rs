@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use crate::backend::{Access, MemoryKind};
+use crate::backend::{Access, Dialect, MemoryKind};
 use crate::location::Location;
-use crate::memory::{Allocation, Layout, Owner, Region};
+use crate::memory::{Allocation, Layout, Owner, POISON_BYTE, Region};
 use crate::size::bytes_of;
 use crate::types::{MOST_ALIGNMENT, require_storable};
 use crate::{Buffer, Managed, Matrix, Pinned, PinnedMatrix, Queue, Result};
@@ -16,9 +16,6 @@ const MARGIN_BYTES: usize = 4096;
 
 /// What margins hold. No small number and no NaN is made of it.
 pub(super) const MARGIN_BYTE: u8 = 0xa5;
-
-/// What uninitialised memory holds in the checking mode: NaN as any float, -1 as any integer.
-const POISON_BYTE: u8 = 0xff;
 
 impl Queue {
     /// A buffer of `len` zeros.
@@ -46,7 +43,11 @@ impl Queue {
     /// # Safety
     /// No element is read before it is written.
     pub unsafe fn pinned_uninit<T: Pod>(&self, len: usize) -> Result<Pinned<T>> {
-        self.allocate::<T>(MemoryKind::Pinned, Access::ReadWrite, len).map(Buffer::new)
+        let allocation = self.allocate::<T>(MemoryKind::Pinned, Access::ReadWrite, len)?;
+        if self.device().is_checking() {
+            self.poison(Region::whole(&allocation))?;
+        }
+        Ok(Buffer::new(allocation))
     }
 
     /// `len` zeros in managed memory. More than the device has free is refused.
@@ -130,8 +131,18 @@ impl Queue {
         if margin > 0 {
             let contents = Region::whole(&allocation);
             self.fill_region(contents.with(Layout::line(0, bytes + 2 * margin)), &[MARGIN_BYTE])?;
-            self.fill_region(contents, &[POISON_BYTE])?;
+            self.poison(contents)?;
         }
         Ok(allocation)
+    }
+
+    /// Makes it show in the checking mode that nothing has written a new allocation's `contents`.
+    #[cold]
+    fn poison(&self, contents: Region<'_>) -> Result<()> {
+        self.fill_region(contents, &[POISON_BYTE])?;
+        if self.device().0.backend.compiler().target().dialect == Dialect::Host {
+            contents.track_writes();
+        }
+        Ok(())
     }
 }

@@ -177,6 +177,9 @@ fn submit_piece<'a>(
         submission.derive([], piece.rows());
     }
     let submitted = submission.take_turn().and_then(|turn| {
+        if upload {
+            piece.note_written(None);
+        }
         // SAFETY: both sides have the piece's size, and their histories now hold them for the copy.
         turn.run(label, |queue| unsafe { queue.submit(&command) }).map(|()| turn)
     });
