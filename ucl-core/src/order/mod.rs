@@ -24,7 +24,7 @@ mod queue;
 mod release;
 mod schedule;
 mod submission;
-mod sync;
+pub(crate) mod sync;
 mod throttle;
 mod timeline;
 mod turn;

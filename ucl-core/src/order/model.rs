@@ -11,19 +11,13 @@ use shuttle::thread;
 
 use super::sync::atomic::Ordering::SeqCst;
 use super::sync::atomic::{AtomicBool, AtomicU64};
+use super::sync::explore;
 use super::turnstile::Turnstile;
 use super::{QueueOptions, QueueState, SharedHistory, Span, Timeline, Use};
 use crate::backend::{Command, Event, Paused, Queue, downcast};
 use crate::error::{Error, ErrorKind, Result};
 use crate::info::DeviceInfo;
 use crate::trace::Label;
-
-const SCHEDULES: usize = 1000;
-
-fn explore(test: fn()) {
-    shuttle::check_random(test, SCHEDULES);
-    shuttle::check_pct(test, SCHEDULES, 3);
-}
 
 /// For each queue, how many of its commands are certain to have run.
 type Clock = BTreeMap<usize, u64>;
