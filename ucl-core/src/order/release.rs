@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::history::History;
-use super::point::Point;
 use super::queue::QueueState;
 use super::schedule::QueueLog;
 use super::sync::lock;
@@ -26,10 +25,11 @@ impl Timeline {
             drop(schedule);
             return drop(resource);
         }
-        let points = history.map_or_else(|| schedule.pending_heads(), |it| it.points().collect());
+        let points: Vec<_> =
+            history.map_or_else(|| schedule.pending_heads(), |it| it.points().collect());
         drop(schedule);
         self.in_background(move |timeline| {
-            timeline.outlast(points);
+            timeline.marks_after(points).iter().for_each(|mark| timeline.wait_quietly(mark));
             drop(resource);
         });
     }
@@ -39,17 +39,6 @@ impl Timeline {
         if in_host_function() || is_forked() {
             self.release_after(Some(&History::default()), resource);
         }
-    }
-
-    /// Waits for the work in `history`, on nobody's behalf.
-    pub(crate) fn wait_for_history(&self, history: &History) {
-        self.outlast(history.points().collect());
-    }
-
-    fn outlast(&self, points: Vec<Point>) {
-        let planned = lock(&self.schedule).plan_marks(points.into_iter());
-        // A mark that cannot be made has been waited for.
-        self.redeem_all(planned).iter().flatten().for_each(|mark| self.wait_quietly(mark));
     }
 
     /// Takes no more work on `queue`, and frees the driver's after the work that it has.

@@ -53,11 +53,10 @@ impl Timeline {
     }
 
     /// As [`Timeline::wait_unless_held_up`], for the work in `history`.
-    pub(crate) fn outlast_unless_held_up(&self, history: &History) -> bool {
-        let planned = lock(&self.schedule).plan_marks(history.points());
-        // A mark that cannot be made has been waited for.
-        let marks = self.redeem_all(planned);
-        marks.iter().flatten().all(|mark| self.wait_unless_held_up(mark, EAGERNESS))
+    pub(crate) fn wait_for_history_unless_held_up(&self, history: &History) -> bool {
+        self.marks_after(history.points())
+            .iter()
+            .all(|mark| self.wait_unless_held_up(mark, EAGERNESS))
     }
 
     /// Waits on nobody's behalf, and gives whether the work is done. It gives up where the work may

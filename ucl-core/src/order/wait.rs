@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::history::History;
 use super::point::{Frontier, Point};
 use super::queue::{Mark, QueueState};
 use super::sync::lock;
@@ -56,6 +57,17 @@ impl Timeline {
     /// Waits on nobody's behalf, and keeps a failure for the next wait that it concerns.
     pub(super) fn wait_quietly(&self, mark: &Mark) {
         self.keep_failure(mark.at, self.note_wait(mark.at, mark.event.wait()));
+    }
+
+    /// Waits for the work in `history`, on nobody's behalf.
+    pub(crate) fn wait_for_history(&self, history: &History) {
+        self.marks_after(history.points()).iter().for_each(|mark| self.wait_quietly(mark));
+    }
+
+    /// What to wait for until all `points` are done. A mark that cannot be made has been waited for.
+    pub(super) fn marks_after(&self, points: impl IntoIterator<Item = Point>) -> Vec<Mark> {
+        let planned = lock(&self.schedule).plan_marks(points.into_iter());
+        self.redeem_all(planned).into_iter().flatten().collect()
     }
 
     /// For another device's queue that waits for `mark`, unless its driver has waited already. A

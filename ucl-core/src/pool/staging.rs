@@ -136,7 +136,7 @@ impl Staging {
         drop((slots, surplus));
         let Some(mut slot) = chosen else { return self.new_slot(self.slot_bytes) };
         let Some(block) = Slot::unshared(&mut slot) else { return self.new_slot(self.slot_bytes) };
-        if timeline.outlast_unless_held_up(block.history.exclusive()) {
+        if timeline.wait_for_history_unless_held_up(block.history.exclusive()) {
             return Ok(slot);
         }
         if own.len() * self.slot_bytes >= MOST_BYTES_AHEAD {
