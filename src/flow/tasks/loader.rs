@@ -42,8 +42,10 @@ impl Loader {
             if error.kind() != ErrorKind::OutOfMemory {
                 return Err(error);
             }
-            // Small buffers share pages, so the task's own may hold far more than their size.
+            // Small buffers share pages, so the task's own may hold far more than their size. A cached
+            // block would keep its page too, if it were reused.
             while self.evict_one(&[])? {}
+            self.queue.device().pool().trim()?;
             self.load_beside_residents(launch)
                 .map_err(|error| error.about("its data does not fit on the device"))
         })

@@ -11,6 +11,7 @@ cases![
     independent_tasks_spread_over_the_devices,
     full_device_evicts_data_and_loses_none,
     small_data_is_evicted_from_shared_pages,
+    task_fits_where_a_shared_page_is_cut_for_other_sizes,
     task_that_cannot_fit_fails_alone,
 ];
 
@@ -72,6 +73,21 @@ fn full_device_evicts_data_and_loses_none(cx: &Context) -> Outcome {
 
 fn small_data_is_evicted_from_shared_pages(cx: &Context) -> Outcome {
     mix_within_limit(cx, LEN / 4, 2 << 20)
+}
+
+fn task_fits_where_a_shared_page_is_cut_for_other_sizes(cx: &Context) -> Outcome {
+    let rig = Rig::new(cx)?;
+    cx.device().pool().set_limit(Some(2 << 20))?;
+    // These fill the one page that there is room for, and `x` would keep it from being cut anew.
+    let (x, small) = (rig.tasks.data(ramp(LEN / 2))?, [(); 6].map(|()| rig.tasks.zeros(LEN / 4)));
+    rig.affine(&x, 1, 1)?.wait()?;
+    for data in &small {
+        rig.affine(&data.clone()?, 1, 1)?.wait()?;
+    }
+    let y = rig.tasks.zeros(LEN / 2)?;
+    rig.kernels.combine(rig.tasks.task(), [&x, &x, &y], 0)?;
+    assert_same(&rig.tasks.get(&y)?, &Vec::from_iter((1..=LEN as u32 / 2).map(|x| 4 * x)));
+    Ok(())
 }
 
 /// Works on 12 arrays, which do not fit in `limit`.
