@@ -16,13 +16,34 @@ impl<'a> Parser<'a, '_> {
             }
             "(" if self.at_bracketed_type() => return self.nested(Self::cast),
             "(" => self.nested(|parser| parser.bracketed(Self::expression)),
+            _ if self.at_conversion(0) => self.nested(Self::conversion),
             _ => self.primary(),
         };
         self.postfix(operand?)
     }
 
     fn at_bracketed_type(&self) -> bool {
-        self.peek() == "(" && self.starts_type(self.ahead(1))
+        self.peek() == "(" && self.starts_type(self.ahead(1)) && !self.at_conversion(1)
+    }
+
+    /// Whether `float(x)`, which is C++'s form of a cast, starts `count` tokens ahead, and not a
+    /// type such as `float(*)[3]`. Kernels that were written for CUDA too have it.
+    pub(super) fn at_conversion(&self, count: usize) -> bool {
+        let name = self.ahead(count);
+        let is_scalar = || self.check.type_named(name).is_some_and(|ty| ty.scalar().is_some());
+        if self.ahead(count + 1).text != "(" || !(name.text == "unsigned" || is_scalar()) {
+            return false;
+        }
+        let opening = (count + 1..).take_while(|&at| matches!(self.ahead(at).text, "(" | "*"));
+        let last = opening.last().unwrap_or(count);
+        let is_qualified = self.ahead(last).text == "*" && self.starts_type(self.ahead(last + 1));
+        !is_qualified && !matches!(self.ahead(last + 1).text, ")" | "[")
+    }
+
+    fn conversion(&mut self) -> Result<&'a Expr<'a>> {
+        let ty = self.specifiers()?.ty;
+        let operand = self.bracketed(Self::assignment)?;
+        self.check.cast(operand, &ty)
     }
 
     pub(super) fn bracketed<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {

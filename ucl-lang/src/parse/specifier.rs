@@ -126,7 +126,7 @@ impl<'a> Parser<'a, '_> {
     fn type_of(&mut self) -> Result<Type<'a>> {
         self.bump();
         self.expect("(")?;
-        let ty = match self.starts_type(self.token()) {
+        let ty = match self.starts_type(self.token()) && !self.at_conversion(0) {
             true => self.type_name()?,
             false => self.expression().and_then(|expr| self.check.type_of(expr))?,
         };

@@ -7,6 +7,7 @@ use crate::{Context, Outcome};
 cases![
     a_geryon_file_runs_through_its_opencl_branch,
     a_file_that_only_uses_geryons_names_runs,
+    a_cast_may_be_written_as_in_cpp,
     a_geryon_files_cuda_branch_runs_natively
 ];
 
@@ -102,6 +103,26 @@ fn a_geryon_file_runs_through_its_opencl_branch(cx: &Context) -> Outcome {
 
 fn a_file_that_only_uses_geryons_names_runs(cx: &Context) -> Outcome {
     check(cx, &source(""))
+}
+
+fn a_cast_may_be_written_as_in_cpp(cx: &Context) -> Outcome {
+    let text = "
+        typedef float real;
+        __kernel void casts(__global int *out, float x) {
+            int grid[2][3] = {{1, 2, 3}, {4, 5, 6}}, *last = &grid[1][2];
+            __typeof__(uchar(x)) byte = 257 + int(-x);
+            out[0] = byte;
+            out[1] = 10 * (real(7) / 2);
+            out[2] = (int(real((int)x) * 1.5f)) + unsigned(-1) / 0x40000000;
+            out[3] = 4 * (float(*last) / 4);
+            out[4] = ((int(*const)[3])grid)[1][0] + sizeof(int(*)[3]) + sizeof(short(x));
+        }";
+    let (program, queue) = (cx.build_source(&Source::from_text(text))?, cx.queue());
+    let mut out = queue.zeros::<i32>(5)?;
+    // SAFETY: the one item writes five elements.
+    unsafe { queue.launch(&program.kernel("casts")?, Shape::exact(1), (&mut out, 2.75_f32))? };
+    assert_eq!(queue.download(&out)?, [255, 35, 3 + 3, 6, 4 + 8 + 2]);
+    Ok(())
 }
 
 fn a_geryon_files_cuda_branch_runs_natively(cx: &Context) -> Outcome {
