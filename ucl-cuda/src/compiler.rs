@@ -157,12 +157,13 @@ impl backend::Compiler for Compiler {
         let job = Job { nvrtc, architecture, flags, source: String::new(), headers: Vec::new() };
         let mut binary = Binary::default();
         // SAFETY: the caller vouches for the flags.
-        let (output, signatures) = unsafe {
+        let (output, signatures, variables) = unsafe {
             match unit {
                 Unit::Portable(translation) => {
                     let header = printing::header(once(&*translation.code)).unwrap_or_default();
                     let job = Job { source: header + &translation.code, ..job };
-                    compile_portable(job).map(|output| (output, translation.kernels.clone()))
+                    compile_portable(job)
+                        .map(|output| (output, translation.kernels.clone(), vec![]))
                 }
                 Unit::Cuda { bundle, include_dirs, instances } => {
                     let folders = [include_dirs, &installation.include_dirs()].concat();
@@ -175,7 +176,7 @@ impl backend::Compiler for Compiler {
                 _ => Err(Error::new(ErrorKind::Unsupported, "CUDA cannot compile this language")),
             }
         }?;
-        binary.signatures = signatures;
+        (binary.signatures, binary.variables) = (signatures, variables);
         binary.log = output.log;
         let needs =
             if let Unit::Portable(translation) = unit { &translation.needs[..] } else { &[] };

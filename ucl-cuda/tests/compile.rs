@@ -336,3 +336,20 @@ fn fields_of_structs_are_known() {
     assert_eq!(runs(3), ["0 y f64 2"]);
     assert!(layouts[0].is_none() && layouts[2].unwrap().is_opaque());
 }
+
+#[test]
+fn types_of_variables_are_known() {
+    let code = "struct Step { int n; float dt; };
+        __constant__ Step steps[2][3];
+        namespace field { __device__ volatile double2 total; }
+        static __device__ int hidden;
+        __global__ void k(int i) {
+            static int calls;
+            field::total.x = steps[i][0].dt + hidden++ + calls++ + sin(1e9 * i);
+        }";
+    let binary = native(&*compiler("sm_90"), code, &[]).unwrap();
+    let named = |name| binary.variables.iter().find(|it| it.name.as_deref() == Some(name)).unwrap();
+    assert_eq!(named("field::total").data, DataType::number(Scalar::F64, 2));
+    assert_eq!(named("steps").layout.as_ref().unwrap().path_to(4), "dt");
+    assert_eq!(binary.signatures.len(), 1);
+}

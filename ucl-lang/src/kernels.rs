@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::report::Report;
-use crate::tree::{Function, Module, Variable};
+use crate::tree::{Function, Module, VariableId};
 use crate::{DataType, Detail, Dialect, Needs, Parameter, ParameterKind, Signature, limits, names};
 
 pub(crate) fn signatures(
@@ -12,7 +12,7 @@ pub(crate) fn signatures(
 ) -> Result<Vec<Signature>> {
     let mut room = limits::PARAMETER_FIELDS;
     let signature = |kernel: &Function<'_>| {
-        let parameters = kernel.parameters.iter().map(|&id| describe(&module[id], &mut room));
+        let parameters = kernel.parameters.iter().map(|&id| describe(module, id, &mut room));
         let parameters = parameters.collect::<Option<Vec<_>>>().ok_or_else(|| {
             let (name, limit) = (kernel.name, limits::PARAMETER_FIELDS);
             let message = format!(
@@ -42,7 +42,8 @@ pub(crate) fn symbol(kernel: &Function<'_>, dialect: Dialect) -> String {
 }
 
 /// Gives `None` if the parameter's fields are more than `room`, which they use up.
-fn describe(parameter: &Variable<'_>, room: &mut usize) -> Option<Parameter> {
+fn describe(module: &Module<'_>, id: VariableId, room: &mut usize) -> Option<Parameter> {
+    let parameter = &module[id];
     let ty = &parameter.ty;
     let kind = ty.parameter_kind().unwrap_or(ParameterKind::Value);
     let held = ty.target().unwrap_or(ty);
@@ -53,6 +54,7 @@ fn describe(parameter: &Variable<'_>, room: &mut usize) -> Option<Parameter> {
         name: Some(parameter.name.into()),
         read_only: read_only.or(is_image.then_some(true)),
         layout: if is_record { Some(held.type_layout(room)?) } else { None },
+        read_as: module.read_as.get(&id).cloned().unwrap_or_default(),
         ..Parameter::new(kind, held.data(), ty.value().to_string())
     })
 }

@@ -5,8 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::DataType;
 use crate::type_layout::{TypeLayout, stored};
+use crate::{DataType, Scalar};
 
 /// How a parameter is passed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,12 +45,16 @@ pub struct Parameter {
     /// The fields of a [`DataType::Record`]; `None` where the format does not tell.
     #[serde(default, with = "stored", skip_serializing_if = "Option::is_none")]
     pub layout: Option<TypeLayout>,
+    /// The types of texel that the kernel reads from an image, or through a sampler.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub read_as: Vec<Scalar>,
 }
 
 impl Parameter {
     /// A parameter with no name, and nothing known about writes.
     pub fn new(kind: ParameterKind, data: DataType, type_name: impl Into<String>) -> Self {
-        Self { name: None, kind, data, type_name: type_name.into(), read_only: None, layout: None }
+        let (name, read_only, layout, read_as) = Default::default();
+        Self { name, kind, data, type_name: type_name.into(), read_only, layout, read_as }
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Buffer, Bundle, Options, Target, Translation};
-use crate::{Resources, Result, Signature};
+use crate::{Parameter, Resources, Result, Signature};
 
 /// Source that is ready for a compiler.
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +43,9 @@ pub struct Binary {
     pub code: Vec<u8>,
     /// Its kernels.
     pub signatures: Vec<Signature>,
-    /// What the compiler told of their needs, by symbol, for builds that have no device to ask.
+    /// The variables of CUDA C++ whose types are known, each as a pointer to its elements.
+    pub variables: Vec<Parameter>,
+    /// What the compiler told of the kernels' needs, by symbol, for builds that have no device to ask.
     pub resources: BTreeMap<String, Resources>,
     /// The compiler's whole log.
     pub log: String,

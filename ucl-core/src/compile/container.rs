@@ -22,7 +22,7 @@ use super::Language;
 use super::artifact::Artifact;
 use super::recipe::Recipe;
 use crate::backend::Binary;
-use crate::{Error, ErrorKind, Resources, Result, Signature};
+use crate::{Error, ErrorKind, Parameter, Resources, Result, Signature};
 
 const MAGIC: &[u8; 8] = b"UCLPROG\0";
 /// Version 2 adds a recipe's `includes`. A program that has none is written in version 1.
@@ -44,6 +44,8 @@ struct Header {
     language: Option<Language>,
     recipe: Option<Recipe>,
     signatures: Vec<Signature>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    variables: Vec<Parameter>,
     resources: BTreeMap<String, Resources>,
     log: String,
     binary_length: usize,
@@ -61,7 +63,7 @@ impl Container {
             recipe.as_mut().map(|recipe| std::mem::take(&mut recipe.files)).unwrap_or_default();
         let parts = || recipe.iter().flat_map(|whole| whole.variants.values().chain([whole]));
         let version = if parts().all(|part| part.includes.is_empty()) { 1 } else { VERSION };
-        let Binary { code, signatures, resources, log } = binary;
+        let Binary { code, signatures, variables, resources, log } = binary;
         let header = Header {
             backend: self.backend.clone(),
             convention: self.convention,
@@ -69,6 +71,7 @@ impl Container {
             language,
             recipe,
             signatures,
+            variables,
             resources,
             log,
             binary_length: code.len(),
@@ -118,6 +121,7 @@ impl Container {
             language,
             mut recipe,
             signatures,
+            variables,
             resources,
             log,
             binary_length,
@@ -126,7 +130,8 @@ impl Container {
             // The checksum holds, so a name that is unknown here is a later release's.
             refuse(format!("the saved program's header is not understood: {error}; upgrade ucl"))
         })?;
-        let binary = Binary { code: take(binary_length)?.to_vec(), signatures, resources, log };
+        let binary =
+            Binary { code: take(binary_length)?.to_vec(), signatures, variables, resources, log };
         if let Some(recipe) = &mut recipe {
             recipe.is_sealed = true;
             recipe.files = files

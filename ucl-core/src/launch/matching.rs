@@ -22,7 +22,9 @@ pub(super) enum Mismatch {
     Pinned,
     Hint(Access),
     TooLarge { limit: u64 },
-    Sampler,
+    Texel(Scalar),
+    Repeats,
+    Blends,
 }
 
 type Verdict = Result<(), Mismatch>;
@@ -69,7 +71,8 @@ pub(super) fn check(
             check_pointee(parameter, accepted, element, len.wrapping_mul(element.size))
         }
         (Texture | Image, Passed::Image(texels)) if texels.is_2d == (parameter.kind == Image) => {
-            Ok(())
+            let suits = parameter.read_as.is_empty() || parameter.read_as.contains(&texels.scalar);
+            suits.then_some(()).ok_or(Mismatch::Texel(texels.scalar))
         }
         (Value, Passed::Image(texels))
             if !signature.portable && texels.handle != 0 && is_handle(parameter.data) =>
@@ -77,7 +80,10 @@ pub(super) fn check(
             Ok(())
         }
         (Sampler, Passed::Sampler(sampler)) => {
-            sampler.is_defined().then_some(()).ok_or(Mismatch::Sampler)
+            if sampler.blends() && parameter.read_as.iter().any(|scalar| !scalar.is_float()) {
+                return Err(Mismatch::Blends);
+            }
+            sampler.is_defined().then_some(()).ok_or(Mismatch::Repeats)
         }
         _ => Err(Mismatch::Kind),
     }
@@ -272,7 +278,12 @@ pub(super) fn describe(
             " that exceeds the {} of constant memory; make it `__global const`",
             Bytes(limit)
         ),
-        Mismatch::Sampler => " that repeats without normalised coordinates".into(),
+        Mismatch::Texel(scalar) => {
+            let read = parameter.and_then(|it| it.read_as.first()).map_or("", |it| it.rust_name());
+            format!(" whose texels are `{}`; the kernel reads `{read}`", scalar.rust_name())
+        }
+        Mismatch::Repeats => " that repeats without normalised coordinates".into(),
+        Mismatch::Blends => " that blends, and the kernel reads integers through it".into(),
     };
     let wanted = parameter
         .map(|parameter| format!(" is `{}`, but", parameter.type_name))

@@ -42,6 +42,7 @@ pub struct Texels {
     pub(crate) memory: HeldRegion,
     pub(crate) object: Option<Arc<dyn backend::Buffer>>,
     pub(crate) descriptor: ImageDescriptor,
+    pub(crate) scalar: Scalar,
     pub(crate) is_2d: bool,
     /// The object's handle, as CUDA C++ takes it.
     pub(crate) handle: u64,
@@ -91,6 +92,7 @@ impl Texels {
             memory: region.to_held(),
             object,
             descriptor,
+            scalar,
             is_2d: height.is_some(),
             handle,
         }))
@@ -201,6 +203,10 @@ impl Sampler {
             Addressing::Mirror => sampler_bits::ADDRESS_MIRRORED_REPEAT,
         };
         Self(filter | addressing)
+    }
+
+    pub(crate) fn blends(self) -> bool {
+        self.0 & sampler_bits::FILTER_LINEAR != 0
     }
 
     /// OpenCL leaves repeating with texel coordinates undefined.

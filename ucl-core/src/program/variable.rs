@@ -13,10 +13,11 @@ use crate::order::Submission;
 use crate::pool::Block;
 use crate::sync::lock;
 use crate::types::{Element, require_storable};
-use crate::{Buffer, Error, ErrorKind, Result};
+use crate::{Buffer, Error, ErrorKind, Parameter, Result, Scalar, TypeLayout};
 
 impl Program {
     /// A `__device__` or `__constant__` variable of a CUDA C++ or PTX program, as a buffer.
+    /// `T` is compared with its type in CUDA C++ as a struct is, except that `u8` gives its bytes.
     ///
     /// The first look-up waits for the device. From then on, each of the program's kernels counts as
     /// writing the variable, and is ordered with copies of it.
@@ -75,6 +76,12 @@ impl Program {
                 element.size
             )));
         }
+        let mut known = self.0.code.artifact.binary.variables.iter();
+        if let Some(declared) =
+            known.find(|it| it.name.as_ref().is_some_and(|it| is_same(it, name)))
+        {
+            require_type(declared, Element::of::<T>())?;
+        }
         Ok(Buffer::new(allocation))
     }
 
@@ -116,6 +123,24 @@ impl Program {
         let variables = lock(&self.0.variables);
         variables.values().for_each(|it| submission.order(Region::whole(it).using(true)));
     }
+}
+
+/// Compares the shortest run that is whole elements of both types.
+fn require_type(variable: &Parameter, element: Element) -> Result<()> {
+    let declared = variable.layout.clone().unwrap_or(TypeLayout::Plain(variable.data));
+    let (ours, theirs) = (element.size, declared.size());
+    if element.number == Some((Scalar::U8, 1)) || declared.is_opaque() || theirs == 0 {
+        return Ok(());
+    }
+    let count = (1..theirs).find(|count| (count * ours).is_multiple_of(theirs)).unwrap_or(theirs);
+    let run = |layout: TypeLayout, len| if len == 1 { layout } else { layout.array(len) };
+    let host = run(element.layout().into_owned(), count);
+    host.suits(&run(declared, count * ours / theirs)).map_err(|difference| {
+        let name = variable.name.as_deref().unwrap_or_default();
+        Error::invalid(format!(
+            "`{name}` does not hold `{element}`: {difference}; ask for its own type, or for `u8`"
+        ))
+    })
 }
 
 fn is_same(variable: &str, written: &str) -> bool {

@@ -44,8 +44,11 @@ impl Queue {
 }
 
 impl Timer {
-    /// Begins an interval after the work so far. One that was begun and not stopped is forgotten.
+    /// Begins an interval after the work so far.
     pub fn start(&mut self) -> Result<()> {
+        if self.started.is_some() {
+            return Err(Error::invalid("the timer is already running; stop or reset it first"));
+        }
         self.started = Some(self.queue.record()?);
         Ok(())
     }

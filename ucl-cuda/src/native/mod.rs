@@ -1,7 +1,7 @@
-//! Compiling CUDA C++, and learning its kernels' signatures.
+//! Compiling CUDA C++, and learning the types of its kernels and variables.
 //!
-//! The first compilation makes the code, whose PTX lists the kernels. A second asks for their types,
-//! and a third, only if some are structs, for their fields.
+//! The first compilation makes the code, whose PTX lists the kernels and the variables that they use.
+//! A second asks for their types, and a third, only if some are structs, for their fields.
 
 mod fields;
 #[cfg(test)]
@@ -10,11 +10,11 @@ mod headers;
 mod scan;
 mod types;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use ucl_core::backend::Bundle;
-use ucl_core::{Detail, Error, ErrorKind, Result, Signature};
+use ucl_core::{DataType, Detail, Error, ErrorKind, Parameter, ParameterKind, Result, Signature};
 
 use crate::nvrtc::{Job, Output};
 use crate::{ptx, symbol};
@@ -27,7 +27,7 @@ pub(crate) unsafe fn compile<'a>(
     bundle: &'a Bundle,
     include_dirs: &[PathBuf],
     instances: &[String],
-) -> Result<(Output, Vec<Signature>)> {
+) -> Result<(Output, Vec<Signature>, Vec<Parameter>)> {
     job.source.clone_from(&bundle.code);
     job.headers = bundle.headers.iter().map(|(name, text)| (&**name, &**text)).collect();
     let own = |name| bundle.headers.iter().any(|header| header.0 == name);
@@ -41,6 +41,8 @@ pub(crate) unsafe fn compile<'a>(
     let mut kernels = ptx::signatures(&output.ptx);
     ptx::note_variables(&output.ptx, &mut kernels);
     let definitions = Definitions::scan(texts(bundle));
+    let kernel_count = kernels.len();
+    kernels.extend(variables_as_kernels(&kernels));
 
     job.source.insert_str(0, types::PROBES);
     job.architecture = job.architecture.replace("sm_", "compute_");
@@ -50,11 +52,33 @@ pub(crate) unsafe fn compile<'a>(
     if !unsafe { add_fields(job, &mut kernels, bundle, &definitions) } {
         output.log += "note: ucl cannot find the fields of these kernels' structs, and compares only their sizes\n";
     }
+    let variables = kernels.split_off(kernel_count).into_iter().filter_map(|mut it| {
+        let mut variable = it.parameters.pop().filter(|_| it.detail == Detail::Types)?;
+        variable.name = Some(it.name);
+        Some(variable)
+    });
+    let variables = variables.collect();
     for kernel in &mut kernels {
         definitions.name_parameters(kernel);
     }
     name_instances(&mut kernels, instances, &output.symbols)?;
-    Ok((output, kernels))
+    Ok((output, kernels, variables))
+}
+
+/// For each variable that can be named, a stand-in that has no symbol and takes a pointer to it.
+fn variables_as_kernels(kernels: &[Signature]) -> Vec<Signature> {
+    let is_plain = |it: &str| it.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let is_users = |it: &str| !it.starts_with("__") && !it.starts_with("_INTERNAL_");
+    let names: BTreeSet<_> = kernels.iter().flat_map(|kernel| kernel.variables.keys()).collect();
+    let names =
+        names.into_iter().filter(|it| it.split("::").all(|it| is_plain(it) && is_users(it)));
+    let pointer = Parameter::new(ParameterKind::Global, DataType::Unknown, "");
+    let stand_in = |name| {
+        let mut signature = Signature::new(name, vec![pointer.clone()], Detail::Sizes);
+        signature.symbol.clear();
+        signature
+    };
+    names.map(stand_in).collect()
 }
 
 /// A kernel whose type cannot be named, such as one that takes a lambda, keeps what PTX tells.
@@ -126,6 +150,9 @@ unsafe fn add_fields(
 /// C++ for a kernel's `ucl_kernel`, valid at the end of its source.
 fn kernel_type(kernel: &Signature, definitions: &Definitions) -> String {
     let symbol = &kernel.symbol;
+    if symbol.is_empty() {
+        return format!("ucl_variable<decltype(::{})>", kernel.name);
+    }
     match symbol::demangle(symbol, false).zip(symbol::demangle(symbol, true)) {
         Some((name, _)) if name == kernel.name && name.ends_with('>') => {
             format!("ucl_kernel<decltype({name})>")

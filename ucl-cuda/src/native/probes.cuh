@@ -30,6 +30,9 @@ template <class... P> struct ucl_kernel<void(P...)> {
     typedef ucl_types<typename ucl_parameter<P>::type...> ucl_all_types;
     typedef ucl_bits<ucl_parameter<P>::bits...> ucl_all_bits;
 };
+// A variable is asked about as a kernel that takes a pointer to its elements.
+template <class T> struct ucl_variable : ucl_kernel<void(T *)> {};
+template <class T, decltype(sizeof 0) N> struct ucl_variable<T[N]> : ucl_variable<T> {};
 // Picks a kernel out of the functions that share its name, such as the built-in `all`.
 template <class... P> __device__ ucl_kernel<void(P...)> ucl_pick(void (*)(P...));
 template <class> __device__ char ucl_probe;

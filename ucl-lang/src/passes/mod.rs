@@ -7,6 +7,7 @@ mod divisors;
 mod emulation;
 mod fold;
 mod fuse;
+mod images;
 mod inline;
 mod jumps;
 mod large_local;
@@ -38,6 +39,7 @@ pub(crate) fn run(
 ) -> Result<()> {
     calls::follow(module, report)?;
     unset::warn(module, report)?;
+    images::follow(module, report)?;
     order::left_to_right(module);
     fuse::products(module, options, target.dialect);
     if target.dialect != Dialect::OpenCl {

@@ -11,6 +11,7 @@ mod shorthand;
 mod statement;
 mod walk;
 
+use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
 
 use bumpalo::Bump;
@@ -20,6 +21,7 @@ pub(crate) use self::expression::{Callee, Expr, ExprKind, Initializer};
 pub(crate) use self::operator::{Binary, Unary};
 pub(crate) use self::statement::{Block, Loop, Stmt, StmtKind, Unroll};
 pub(crate) use self::walk::Rewrite;
+use crate::Scalar;
 use crate::constant::Value;
 use crate::lex::Place;
 use crate::names;
@@ -51,6 +53,8 @@ pub(crate) struct Module<'a> {
     pub extensions: Vec<&'a str>,
     /// What `typeof` was asked about, where only a driver knows the answer.
     pub unknown_types: Vec<&'a Expr<'a>>,
+    /// The types of texel that are read from each image, or through each sampler.
+    pub read_as: HashMap<VariableId, Vec<Scalar>>,
     pub fusing: Fusing,
     pub sub_groups: SubGroups,
     names_made: usize,
@@ -162,6 +166,7 @@ impl<'a> Module<'a> {
             constants: Vec::new(),
             extensions: Vec::new(),
             unknown_types: Vec::new(),
+            read_as: HashMap::new(),
             fusing: Fusing::Chosen,
             sub_groups: SubGroups::SINGLE_ITEMS,
             names_made: 0,

@@ -114,3 +114,17 @@ fn statements_outside_opencl_c_are_refused() {
     let kernel = "kernel void k(global float *x, constant char *table, float4 v, int n) {";
     assert_all_refused(kernel, &cases, "}");
 }
+
+#[test]
+fn integers_are_not_blended() {
+    let before = "constant sampler_t smooth = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR; \
+        uint4 read(image2d_t i, sampler_t s) { return read_imageui(i, s, (float2)(0)); } \
+        kernel void k(image2d_t i) { read_imagef(i, smooth, (float2)(0));";
+    let cases = [
+        "read_imagei(i, smooth, (float2)(0));",
+        "read(i, smooth);",
+        "read_imagei(i, CLK_FILTER_LINEAR, (float2)(0));",
+        "const sampler_t own = CLK_FILTER_LINEAR; read(i, own);",
+    ];
+    assert_all_refused(before, &cases.map(|text| (text, "`CLK_FILTER_NEAREST`")), "}");
+}

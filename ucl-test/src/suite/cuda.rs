@@ -139,6 +139,13 @@ fn program_variables_are_buffers(cx: &Context) -> Outcome {
     launch!(queue, evaluate, Shape::exact(1), (&mut x,))?;
     assert_fails(program.variable::<f32>("absent"), ErrorKind::NotFound, &["`absent`"]);
     assert_fails(program.variable::<f64>("coefficients"), ErrorKind::Invalid, &["12 bytes"]);
+    assert_fails(
+        program.variable::<i32>("coefficients"),
+        ErrorKind::Invalid,
+        &["`float`", "`i32`"],
+    );
+    assert_eq!(queue.download(&program.variable::<[f32; 3]>("coefficients")?)?, [[1.0, 2.0, 10.0]]);
+    assert_eq!(queue.download(&program.variable::<u8>("physics::steps")?)?, 6_i32.to_ne_bytes());
     drop((program, evaluate));
     assert_eq!((other.download(&launches)?, other.download(&x)?), (vec![6], vec![45.0]));
     Ok(())

@@ -131,7 +131,15 @@ fn unfit_images_and_arguments_are_refused(cx: &Context) -> Outcome {
     let (image, buffer) = (queue.image([1, 1], &[0.0_f32])?, queue.zeros::<f32>(4)?);
     let (one, repeat) = (Shape::exact(1), Sampler::nearest(Addressing::Repeat));
     let (texture, valid) = (buffer.texture()?, repeat.normalized());
+    let (integers, pick) = (queue.image([1, 1], &[0])?, kernel(cx, "pick")?);
+    let linear = Sampler::linear(Addressing::Border);
     for (result, phrase) in [
+        (
+            launch!(queue, sample, one, (&integers, valid, &buffer, &buffer)),
+            "the kernel reads `f32`",
+        ),
+        (launch!(queue, pick, one, (&image, valid, &buffer)), "texels are `f32`"),
+        (launch!(queue, pick, one, (&integers, linear, &buffer)), "blends"),
         (launch!(queue, sample, one, (&image, repeat, &buffer, &buffer)), "normalised"),
         (launch!(queue, sample, one, (&texture, valid, &buffer, &buffer)), "a texture was"),
         (launch!(queue, sample, one, (&buffer, valid, &buffer, &buffer)), "a buffer of `f32` was"),

@@ -270,6 +270,7 @@ fn timer_adds_up_without_waiting(cx: &Context) -> Outcome {
     let (first, hold) = (queue.record()?, cx.hold(&queue)?);
     for _ in 0..40 {
         timer.start()?;
+        assert_fails(timer.start(), ErrorKind::Invalid, &["already running"]);
         queue.zero(&mut large)?;
         timer.stop()?;
     }
