@@ -26,8 +26,11 @@ const BYTES_PER_HELPER: usize = 1 << 20;
 /// How many pieces the helpers work on beyond the one that the caller waits for.
 const PIECES_AHEAD: usize = 2;
 
-/// How many pieces of a download the device has before it. With three, it often ran dry.
+/// How many pieces of a download the device has before it. With three, helpers often ran it dry.
 const PIECES_ARRIVING: usize = 5;
+
+/// The same for a caller with no helpers, whose first piece would wait while it asks for more.
+const PIECES_ARRIVING_ALONE: usize = 2;
 
 /// # Safety
 /// `from` holds an element for each of `to`'s, and stays valid and unchanged for the call. `to` is
@@ -47,12 +50,13 @@ pub(crate) unsafe fn stage_in(
         unsafe { conversion.apply(from, 0..conversion.count_to(bytes), rows(&room, to), 0)? };
         return submit_piece(queue, to, &room, true, room.is_first)?.end();
     }
-    let large = Large::new(staging, to, conversion.to_size, conversion.from_size);
+    let large = Large::new(staging, to, conversion, true);
     // A task comes before its room, so that it is dropped first.
     let (mut filling, mut has_begun) = (VecDeque::<(Task, Room, Region<'_>)>::new(), false);
     let mut send = |(task, room, piece): (Task, Room, _)| {
         task.finish()?;
-        let turn = submit_piece(queue, piece, &room, true, true)?;
+        let turn =
+            submit_piece(queue, piece, &room, true, large.helpers.is_some() || room.is_first)?;
         has_begun = true;
         turn.end()
     };
@@ -92,13 +96,14 @@ pub(crate) unsafe fn stage_out(
             conversion.apply(rows(&room, from), 0..conversion.count_from(bytes), to, 0)
         };
     }
-    let large = Large::new(&device.staging, from, conversion.from_size, conversion.to_size);
+    let large = Large::new(&device.staging, from, conversion, false);
     let (mut pieces, mut arriving) = (large.pieces.iter(), VecDeque::new());
     // A task comes before its room, so that it is dropped first.
     let mut draining = VecDeque::<(Task, Room)>::new();
+    let most = if large.helpers.is_some() { PIECES_ARRIVING } else { PIECES_ARRIVING_ALONE };
     let finish = |(task, _room): (Task, Room)| task.finish();
     loop {
-        for (elements, piece) in pieces.by_ref().take(PIECES_ARRIVING - arriving.len()) {
+        for (elements, piece) in pieces.by_ref().take(most - arriving.len()) {
             let room = device.staging.reserve(queue.id, piece.bytes())?;
             let arrival = submit_piece(queue, piece, &room, false, true)?.end_with_event(false)?;
             arriving.push_back((arrival, rows(&room, piece), room, elements));
@@ -126,13 +131,18 @@ struct Large<'a> {
 }
 
 impl<'a> Large<'a> {
-    fn new(staging: &'a Staging, region: Region<'a>, device_size: usize, host_size: usize) -> Self {
-        let touched = (region.bytes() / device_size).saturating_mul(host_size.max(device_size));
+    fn new(staging: &'a Staging, region: Region<'a>, conversion: Conversion, upload: bool) -> Self {
+        let device_size = if upload { conversion.to_size } else { conversion.from_size };
+        let widest = conversion.to_size.max(conversion.from_size);
+        let touched = (region.bytes() / device_size).saturating_mul(widest);
         let wanted = (touched / BYTES_PER_HELPER).saturating_sub(1);
         let helpers = if wanted > 0 { staging.helpers() } else { None };
         let transfers = staging.transfers.fetch_add(1, Relaxed) + 1;
         let largest = staging.slot_bytes / transfers.next_power_of_two();
-        let bytes = (region.bytes() / 4).next_power_of_two().min(largest).max(SMALLEST_PIECE_BYTES);
+        // Each piece costs an event, but for a caller that uploads alone.
+        let parts = if upload && helpers.is_none() { 4 } else { 2 };
+        let bytes =
+            (region.bytes() / parts).next_power_of_two().min(largest).max(SMALLEST_PIECE_BYTES);
         let pieces = Pieces::new(region, device_size, (bytes / device_size).max(1));
         let ahead = if helpers.is_some() { PIECES_AHEAD } else { 0 };
         Self { staging, pieces, helpers, wanted, ahead }
