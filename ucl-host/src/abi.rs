@@ -2,8 +2,10 @@
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int, c_void};
+use std::fmt;
 use std::mem::MaybeUninit;
-use std::{fmt, ptr};
+
+use crate::parting::Parting;
 
 /// Runs a number of blocks, given the first.
 pub(crate) type LoopEntry = unsafe extern "C" fn(*const Work, usize, usize);
@@ -17,6 +19,7 @@ pub(crate) struct Work {
     pub grid: [usize; 3],
     pub block: [usize; 3],
     pub reversed: usize,
+    pub parting: *mut Parting,
 }
 
 impl Work {
@@ -54,13 +57,14 @@ pub(crate) struct Fiber {
 
 impl Fiber {
     pub fn new(wait: Wait, group: *const [usize; 3], local: [usize; 3]) -> Self {
-        let stop = Cell::new(Stop { file: ptr::null(), line: 0 });
+        let stop = Cell::default();
         Self { wait, group, local, sub_group: Cell::new(0), stop, context: Cell::default() }
     }
 }
 
 /// Where an item waits: at a barrier or, with no file, at the kernel's end.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
+#[repr(C)]
 pub(crate) struct Stop {
     pub file: *const c_char,
     pub line: c_int,

@@ -12,6 +12,7 @@ use corosensei::{Coroutine, Yielder};
 use ucl_core::{Error, ErrorKind, Result};
 
 use crate::abi::{Fiber, FiberEntry, Stop, Work, position};
+use crate::parting::Parting;
 use crate::stacks::{FiberStack, Stacks};
 
 unsafe extern "C" fn suspend(fiber: *const Fiber, file: *const c_char, line: c_int) {
@@ -106,16 +107,12 @@ impl<'a> Fibers<'a> {
         if self.fibers[other].sub_group.get() != 0 && is_same() {
             return Ok(());
         }
-        let elsewhere = if its.file.is_null() { "returned".into() } else { format!("is at {its}") };
-        let message = format!(
-            "{stop}: in block {:?}, item {:?} is at this sub-group function, but item {:?} \
-             {elsewhere}; all items of a sub-group must reach the same call, so give those that \
-             have no work a neutral value",
-            self.shown(self.group.get()),
-            self.shown(position(waiter, self.work.block)),
-            self.shown(position(other, self.work.block)),
-        );
-        Err(Error::new(ErrorKind::Fault, message))
+        Err(self.parting([waiter, other], true))
+    }
+
+    fn parting(&self, items: [usize; 2], is_in_sub_group: bool) -> Error {
+        let stops = items.map(|item| self.fibers[item].stop.get());
+        Parting { group: self.group.get(), items, stops, is_in_sub_group }.error(self.work)
     }
 
     /// Checks where the items stopped, and retires those that returned.
@@ -131,8 +128,9 @@ impl<'a> Fibers<'a> {
                 continue;
             }
             let first = *barrier.get_or_insert(stop);
-            if stop != first {
-                self.same_barrier(first, stop, item)?;
+            // One file's name may be stored twice.
+            if stop != first && stop.to_string() != first.to_string() {
+                return Err(self.parting([self.running[0], item], false));
             }
             self.running[waiting] = item;
             waiting += 1;
@@ -151,22 +149,6 @@ impl<'a> Fibers<'a> {
             }
             _ => Ok(()),
         }
-    }
-
-    /// Compares by text, since one file's name may be stored twice.
-    #[cold]
-    fn same_barrier(&self, first: Stop, other: Stop, item: usize) -> Result<()> {
-        if first.to_string() == other.to_string() {
-            return Ok(());
-        }
-        let message = format!(
-            "in block {:?}, item {:?} waits at the barrier at {first}, but item {:?} at the one at \
-             {other}; all items of a block must reach the same barrier",
-            self.shown(self.group.get()),
-            self.shown(position(self.running[0], self.work.block)),
-            self.shown(position(item, self.work.block)),
-        );
-        Err(Error::new(ErrorKind::Fault, message))
     }
 
     fn shown(&self, position: [usize; 3]) -> Vec<usize> {

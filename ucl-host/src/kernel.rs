@@ -1,5 +1,6 @@
 //! A kernel's entry points, and running a launch's blocks on the cores.
 
+use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
@@ -14,6 +15,7 @@ use ucl_core::{Error, ErrorKind, Resources, Result, Scalar, Signature};
 use crate::abi::{FiberEntry, LocalLine, LoopEntry, Work};
 use crate::facts::Facts;
 use crate::fibers::Fibers;
+use crate::parting::Parting;
 use crate::scratch::Sweeper;
 use crate::stacks::Stacks;
 use crate::sums::{self, Sums};
@@ -206,6 +208,7 @@ impl<'a> Run<'a> {
         let sums = unsafe {
             Sums::new(&self.kernel.summed, self.launch, self.arguments, self.share_items)
         };
+        let parting = Cell::new(Parting::default());
         let work = Work {
             arguments: sums.as_ref().map_or(self.arguments, Sums::arguments).as_ptr(),
             local_memory: local_memory.as_mut_ptr(),
@@ -213,15 +216,16 @@ impl<'a> Run<'a> {
             grid,
             block,
             reversed: checking.into(),
+            parting: parting.as_ptr(),
         };
         // No block's ids along x may pass a multiple of 2^31.
         let is_narrow = block[0].is_power_of_two() || grid[0].saturating_mul(block[0]) <= 1 << 31;
         match (self.kernel.whole_blocks.filter(|_| is_narrow && !checking), &self.kernel.entry) {
-            (Some(entry), _) | (None, &Entry::Items(entry)) => {
+            (Some(entry), _) | (None, &Entry::Items(entry)) => runs.try_for_each(|run| {
                 // SAFETY: the launch suits the kernel, and these blocks are within its grid.
-                runs.for_each(|run| unsafe { entry(&work, run.start, run.len()) });
-                Ok(())
-            }
+                unsafe { entry(&work, run.start, run.len()) };
+                if parting.get().has_happened() { Err(parting.get().error(&work)) } else { Ok(()) }
+            }),
             (None, &Entry::Fiber(entry)) => match Stacks::take(self.block_items(), needed) {
                 Ok(stacks) => {
                     self.kernel.has_used_stacks.store(true, Relaxed);

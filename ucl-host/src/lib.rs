@@ -16,6 +16,7 @@ mod fibers;
 mod gcc_bug;
 mod kernel;
 mod machine;
+mod parting;
 mod program;
 mod queue;
 mod scratch;

@@ -25,6 +25,9 @@ template <class T> UCL_HOST_INLINE void ucl_cut_after(T value, T last, long stri
 template <class T> UCL_HOST_INLINE void ucl_cut_at_wrap(T value, long stride, long first, long &end) {
     ucl_cut_after(value, ucl_largest<T>, stride, first, end);
 }
+template <class T> UCL_HOST_INLINE bool ucl_wraps(T value, long stride, long first, long end) {
+    return __builtin_expect(ulong(ucl_largest<T>) - ulong(value) < ulong(end - first - 1) * stride, false);
+}
 template <class T> UCL_HOST_INLINE bool ucl_cut_less(T value, T bound, long stride, long first, long &end) {
     ucl_cut_after<T>(value, value < bound ? bound - 1 : ucl_largest<T>, stride, first, end);
     return value < bound;
@@ -38,14 +41,41 @@ template <class T> UCL_HOST_INLINE bool ucl_cut_equal(T value, T bound, long str
     return value == bound;
 }
 
-// An item's flag is 1 until it returns.
-inline void ucl_raise_flags(int *flags, long count) {
-    for (long i = 0; i < count; ++i) flags[i] = 1;
-}
-inline long ucl_count_flags(const int *flags, long count) {
+// See roll.rs. An item's flag is 0 while it takes part, and 1 once it has returned.
+struct ucl_attendance {
+    // Whether a sub-group may have split since the last look, and whether any item has missed a barrier.
+    bool has_changed, has_missed;
+    struct { ucl_host::stop stop; long waiter; } missed[1024];
+};
+#define ucl_start_roll(flags, count) \
+    ucl_attendance ucl_roll; ucl_roll.has_changed = ucl_roll.has_missed = false; __builtin_memset(flags, 0, 4 * (count))
+#define ucl_recount(...) (ucl_roll.has_changed = true, ucl_exchange_flags(__VA_ARGS__))
+__attribute__((noinline)) inline long ucl_exchange_flags(int *flags, long count, int back, int away) {
     int total = 0;
-    for (long i = 0; i < count; ++i) total += flags[i];
+    for (long i = 0; i < count; ++i) total += !(flags[i] = flags[i] == back ? 0 : flags[i] ? flags[i] : away);
     return total;
+}
+#define ucl_are_parted(flags, count, are_all, width) \
+    ((width ? !(are_all) && ucl_roll.has_changed : !(are_all) || ucl_roll.has_missed) && \
+     ucl_find_parting(ucl_roll, flags, count, width, {__FILE__, __LINE__}, ucl_self.group, ucl_self.parting))
+// An item may miss a barrier of the block if it reaches no other. A sub-group waits whole or not at all.
+__attribute__((noinline, cold)) inline bool ucl_find_parting(ucl_attendance &roll, const int *flags, long count, long width,
+                                                             ucl_host::stop here, ucl_host::xyz group, ucl_host::parting *out) {
+    long waiter = 0;
+    while (flags[waiter]) ++waiter;
+    if (!width && !roll.has_missed) __builtin_memset(roll.missed, 0, sizeof *roll.missed * count);
+    for (long i = 0; i < count; ++i) {
+        if (!width) {
+            auto &missed = roll.missed[i];
+            if (missed.stop.file && !flags[i]) return *out = {group, {missed.waiter, i}, {missed.stop, here}, false}, true;
+            if (!missed.stop.file && flags[i]) missed = {here, waiter};
+        } else if (long first = i & -width; !flags[i] != !flags[first]) {
+            long absent = flags[i] ? i : first;
+            return *out = {group, {first + i - absent, absent}, {here, {nullptr, flags[absent] - 1}}, true}, true;
+        }
+    }
+    (width ? roll.has_changed : roll.has_missed) = !width;
+    return false;
 }
 inline long ucl_cut_at_change(const int *flag, long first, long end) {
     long at = first;

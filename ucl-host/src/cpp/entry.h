@@ -11,7 +11,7 @@ template <class T> UCL_HOST_INLINE T argument(const void *from) {
 UCL_HOST_INLINE ucl_item item_at(const work &w, xyz group, xyz local, const fiber *self) {
     xyz global = {group.x * w.block.x + local.x, group.y * w.block.y + local.y,
                   group.z * w.block.z + local.z};
-    return {w.grid, w.block, group, local, global, unsigned(w.dimensions), w.local_memory, self};
+    return {w.grid, w.block, group, local, global, unsigned(w.dimensions), w.local_memory, self, w.parting};
 }
 
 UCL_HOST_INLINE xyz position(size index, xyz extent) {

@@ -17,6 +17,19 @@ struct xyz {
     }
 };
 
+struct stop {
+    const char *file;
+    int line;
+};
+
+// Two items that should wait at one place. `Parting` in parting.rs has the same layout.
+struct parting {
+    xyz group;
+    long items[2];
+    stop stops[2];
+    bool is_in_sub_group;
+};
+
 // One thread's share of a launch. `Work` in abi.rs has the same layout.
 struct work {
     void *const *arguments;
@@ -24,6 +37,7 @@ struct work {
     size dimensions;
     xyz grid, block;
     size reversed;
+    ucl_host::parting *parting;
 };
 
 // An item that can wait at a barrier. `Fiber` in abi.rs starts with these members.
@@ -43,6 +57,7 @@ struct ucl_item {
     unsigned dimensions;
     char *memory;
     const ucl_host::fiber *fiber;
+    ucl_host::parting *parting;
 
     UCL_HOST_INLINE unsigned work_dim() const { return dimensions; }
     UCL_HOST_INLINE size global_size(unsigned d) const { return grid.at(d, 1) * block.at(d, 1); }
@@ -59,13 +74,13 @@ struct ucl_item {
     // The first item of another row of the block.
     UCL_HOST_INLINE ucl_item in_row(size y, size z) const {
         ucl_host::xyz ids = {group.x * block.x, group.y * block.y + y, group.z * block.z + z};
-        return {grid, block, group, {0, y, z}, ids, dimensions, memory, fiber};
+        return {grid, block, group, {0, y, z}, ids, dimensions, memory, fiber, parting};
     }
 
     // Another item of the row that this one starts.
     UCL_HOST_INLINE ucl_item along_row(size x) const {
         ucl_host::xyz ids = {global.x + x, global.y, global.z};
-        return {grid, block, group, {x, local.y, local.z}, ids, dimensions, memory, fiber};
+        return {grid, block, group, {x, local.y, local.z}, ids, dimensions, memory, fiber, parting};
     }
 
     UCL_HOST_INLINE void barrier(const char *file, int line) const {

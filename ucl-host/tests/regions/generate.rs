@@ -33,7 +33,16 @@ const START: &str = "(global const uint *x, global uint *y, global uint *z, int 
 const TYPES: [&str; 6] = ["int", "int", "uint", "uint", "long", "ulong"];
 const NUMBERS: [&str; 10] =
     ["0", "1", "2", "3", "7", "20", "-5", "9u", "2147483640", "4294967290u"];
-const UNIFORM: [&str; 6] = ["n", "m", "get_group_id(0)", "get_local_size(0)", "x[5]", "(x[n] % 9)"];
+/// The last one is uniform, though the front end cannot tell.
+const UNIFORM: [&str; 7] = [
+    "n",
+    "m",
+    "get_group_id(0)",
+    "get_local_size(0)",
+    "x[5]",
+    "(x[n] % 9)",
+    "(m + (uint)item / 2000)",
+];
 const IDS: [&str; 11] = [
     "i",
     "u",
@@ -194,7 +203,7 @@ impl Generator {
         let is_uniform = self.below(3) == 0;
         let inner =
             Site { depth: site.depth + 1, is_together: site.is_together && is_uniform, ..site };
-        match self.below(if site.depth < 3 { 16 } else { 10 }) {
+        match self.below(if site.depth < 3 { 18 } else { 10 }) {
             0 | 1 => {
                 let (ty, name) = (self.pick(&TYPES), self.name());
                 let value = if is_uniform || self.below(2) == 0 {
@@ -257,6 +266,17 @@ impl Generator {
                 };
                 format!("if {test} {{\n{yes}}}{no}")
             }
+            16 => {
+                let (label, test) = (self.name(), self.test(is_uniform));
+                format!("if {test} goto {label}; {{\n{}}} {label}:;", self.block(inner, 3))
+            }
+            17 => {
+                let (subject, inner) = (self.value(is_uniform, 1), Site { exit: None, ..inner });
+                let [a, b, c] = [(); 3].map(|()| self.block(inner, 1));
+                format!(
+                    "switch ({subject} & 3) {{ case 1: {{{a}}} default: {{{b}}} break; case 2: {{{c}}} }}"
+                )
+            }
             _ => self.repetition(inner, site.is_together),
         }
     }
@@ -265,7 +285,8 @@ impl Generator {
         let (name, ty) = (self.name(), self.pick(&TYPES));
         let (head, is_uniform) = match self.below(6) {
             0 => (format!("for ({ty} {name} = 0; {name} < 3; {name}++)"), true),
-            1 | 2 => (format!("for ({ty} {name} = m; {name} > 0; {name} /= 2)"), true),
+            1 => (format!("for ({ty} {name} = m + item / 2000; {name}-- > 0;)"), true),
+            2 => (format!("for ({ty} {name} = m; {name} > 0; {name} /= 2)"), true),
             3 => (
                 format!(
                     "for ({ty} {name} = {}; {name} < n; {name} += 13)",

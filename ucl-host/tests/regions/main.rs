@@ -56,7 +56,10 @@ fn generated_kernels_give_what_they_give_item_by_item() -> Result<()> {
         logs += &compare(&format!("{HELPERS}{kernel}"))?;
     }
     assert!(!logs.contains("one item at a time"), "{logs}");
-    assert!(logs.matches("runs as loops").count() * 3 >= waiting * 2, "{logs}");
+    assert!(
+        !logs.contains("on fibers") && logs.matches("runs as loops").count() == waiting,
+        "{logs}"
+    );
     Ok(())
 }
 
@@ -93,19 +96,79 @@ fn what_crosses_a_barrier_keeps_its_value() -> Result<()> {
 }
 
 #[test]
+fn barriers_may_stand_under_any_control_flow() -> Result<()> {
+    for body in [
+        "if (item < 3) y[own] = swap(tile, i, 0);",
+        "if (item >= 3) { y[own] = 5; return; } else y[own] = swap(tile, i, 0);",
+        "for (int j = item; j < 5; j++) y[own] += swap(tile, j, 0);",
+        "uint d = 1; do y[own] += swap(tile, i, d); while ((d *= 2) < m); while (n--) y[own] ^= swap(tile, i, n);",
+        "switch (m) { case 1: y[own] = swap(tile, i, 1); default: y[own]++; break; case 6: y[own] = swap(tile, 2, 2); }",
+        "for (int j = 0; j < 4; j++) { switch (m + j) { case 3: continue; case 4: y[own] += swap(tile, i, j); } y[own] *= 3; }",
+        "y[own] = (m && swap(tile, i, 1)) + (n || swap(tile, i, 2)) + (m > 2 ? swap(tile, i, 3) : 7);",
+        "again:; int v = swap(tile, i, 1); if (m == 2) goto out; y[own] += v; if (m--) goto again; v++; out: y[own] *= v;",
+        "if (i >= n) goto end; y[own] = swap(tile, i, 0); end: y[own]++;",
+    ] {
+        let log = compare(&kernel(&format!("barrier(CLK_LOCAL_MEM_FENCE); {body}")))?;
+        assert!(log.contains("kernel `k` runs as loops between its barriers"), "{body}\n{log}");
+    }
+    Ok(())
+}
+
+#[test]
+fn sub_groups_may_take_different_paths() -> Result<()> {
+    let body = "uint group = get_sub_group_id(), v = i;
+        if (group == 1) v = sub_group_reduce_add(v); else v += sub_group_shuffle_down(v, 1);
+        for (uint row = group; row < m; row += 2) {
+            if (row == 2) { if (n) continue; }
+            v += sub_group_scan_inclusive_max(v ^ row);
+            if (row == 3) break;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (group == 0 && n == 100) return;
+        y[own] = v + sub_group_any(i == 40);";
+    assert!(compare(&kernel(body))?.contains("runs as loops"));
+    Ok(())
+}
+
+#[test]
+fn items_that_part_are_a_fault_that_names_them() -> Result<()> {
+    for (body, message) in [
+        ("if (i < 5) barrier(1);\nbarrier(1);", "item [0] waits at the barrier at"),
+        (
+            "if (i > 40) y[own] = sub_group_any(1);",
+            "item [41] is at this sub-group function, but item [32] took",
+        ),
+        (
+            "if (i > 40) return; y[own] = sub_group_any(1);",
+            "item [32] is at this sub-group function, but item [41] returned",
+        ),
+    ] {
+        let program = open().program_from_text(kernel(body)).build()?;
+        let error = outputs(&program, "k", Shape::grid(1).block(70), 0, 0).unwrap_err().to_string();
+        assert!(program.log().contains("runs as loops") && error.contains(message), "{error}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_counter_may_wrap_around_for_some_items_of_a_loop() -> Result<()> {
+    // The last items pass over the two values that end the loop, and stop by the second condition.
+    let body = "for (uint j = i - 100, turn = 0; j < -2u; j += 13) { if (++turn > 12) break; y[own] += j; }";
+    compare(&kernel(body)).map(drop)
+}
+
+#[test]
 fn the_log_says_why_a_kernel_runs_on_fibers() -> Result<()> {
     for (body, reason) in [
         (
-            "if (item < 3) y[own] = swap(tile, i, 0);",
-            "waits in a branch that only some items may take",
+            "switch (m) { case 0: if (n) { case 1: y[own] = swap(tile, i, 1); } }",
+            "waits in a `switch` that has a `case` inside",
         ),
         (
-            "for (int j = item; j < 5; j++) y[own] += swap(tile, j, 0);",
-            "waits in a loop that items may leave",
+            "for (int j = 0; j < m; j += swap(tile, 1, 1)) { while (j) { y[own]++; break; } if (j) { if (i) continue; } y[own] *= 3; }",
+            "waits in the middle of an expression",
         ),
-        ("switch (m) { case 1: y[own] = swap(tile, i, 1); }", "waits in a `switch`"),
-        ("y[own] = m && swap(tile, i, 1);", "waits in the middle of an expression"),
-        ("again: y[own] += swap(tile, i, 1); if (m--) goto again;", "has a `goto`"),
+        ("if (m) goto in; if (n) { in: y[own] = swap(tile, i, 1); }", "has a `goto`"),
         ("int *p = (int[]){i, 2}; y[own] = swap(tile, i, 1) + *p;", "points to a compound literal"),
         ("int a[2000]; a[i] = i; y[own] = swap(tile, i, 1) + a[i];", "would need over 4 MiB"),
     ] {

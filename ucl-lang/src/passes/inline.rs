@@ -1,18 +1,20 @@
 //! Makes a copy of a kernel's body that holds the bodies of its helpers.
 //!
-//! In the copy each variable has a spelling of its own, no parameter changes, and a loop has a step
-//! only if it has a `continue` that could not become a branch.
+//! In the copy each variable has a spelling of its own, no parameter changes, and there is no `goto`.
+//! Calls, barriers and changes of counters are statements of their own where they can be. A loop has
+//! a step only if it has a `continue` that could not become a branch.
 
 use std::collections::HashMap;
 
 use bumpalo::Bump;
 
-use super::jumps::{self, Jump};
+use super::gotos;
+use super::jumps::Jump;
 use super::uses::{self, Uses};
 use crate::lex::Place;
+use crate::tree::{Binary, Rewrite, Stmt, StmtKind, VariableId};
 use crate::tree::{Block, Callee, Expr, ExprKind, Function, FunctionId, Initializer, Loop, Module};
-use crate::tree::{Rewrite, Stmt, StmtKind, Unary, VariableId};
-use crate::{Scalar, types};
+use crate::types;
 
 // The passes that follow take more than linear time, and so do compilers.
 const MOST_NODES: usize = 40_000;
@@ -32,8 +34,8 @@ pub(super) struct Flat<'a> {
     pub local_variables: Vec<VariableId>,
 }
 
-/// Inlines the helpers that reach a barrier, or with `all`, any that can be. A call stays where it
-/// is evaluated only under a condition of its own expression.
+/// Inlines the helpers that reach a barrier, or with `all`, any that can be. A call that does not
+/// wait stays where it is evaluated only under a condition of its own expression.
 pub(super) fn flatten<'a>(
     module: &mut Module<'a>,
     kernel: FunctionId,
@@ -47,6 +49,7 @@ pub(super) fn flatten<'a>(
         aliases: HashMap::new(),
         locals: Vec::new(),
         result: None,
+        last_call: None,
         nodes: 0,
         depth: 0,
         obstacle: None,
@@ -57,7 +60,7 @@ pub(super) fn flatten<'a>(
         let value = inliner.module.name(id);
         statements.push(inliner.module.at(place).declare(inliner.twin(id), value));
     }
-    statements.extend(inliner.body(kernel));
+    statements.extend(inliner.body(kernel, true));
     let local_variables = inliner.locals.into_iter().map(|(_, twin)| twin).collect();
     inliner.obstacle.map_or(Ok(Flat { statements, local_variables }), Err)
 }
@@ -65,6 +68,19 @@ pub(super) fn flatten<'a>(
 /// Whether items wait for each other in `function`.
 pub(super) fn waits(function: &Function<'_>) -> bool {
     function.reach.barrier || function.reach.sub_group_barrier
+}
+
+/// How items wait in a flat `statement` itself, if not as in a barrier that stands alone.
+pub(super) fn hidden_wait(module: &Module<'_>, statement: &Stmt<'_>) -> Option<&'static str> {
+    let mut waits = false;
+    statement.each_expression(&mut |expr| expr.visit(&mut |it| waits |= uses::is_wait(module, it)));
+    match statement.kind {
+        StmtKind::Evaluate(it) if uses::barrier(it).is_some() => None,
+        StmtKind::Switch(_, body) if uses::any_wait(module, body.statements) => {
+            Some("waits in a `switch` that has a `case` inside another statement")
+        }
+        _ => waits.then_some("waits in the middle of an expression"),
+    }
 }
 
 struct Inliner<'a, 'm> {
@@ -79,6 +95,8 @@ struct Inliner<'a, 'm> {
     locals: Vec<(VariableId, VariableId)>,
     /// Where the current helper's value goes.
     result: Option<&'a Expr<'a>>,
+    /// The call with which the kernel ends, so that a `return` in there is one from the kernel.
+    last_call: Option<&'a Expr<'a>>,
     nodes: usize,
     depth: usize,
     obstacle: Option<Obstacle>,
@@ -132,7 +150,25 @@ impl<'a> Rewrite<'a> for Inliner<'a, '_> {
                 StmtKind::Declare(twin, initializer)
             }
             StmtKind::If(test, yes, no) => {
-                StmtKind::If(self.value(test, out), self.block(yes), no.map(|it| self.block(it)))
+                let (test, yes) = (self.value(test, out), self.block(yes));
+                let Some(no) = no.map(|it| self.block(it)) else {
+                    return out.push(build.statement(StmtKind::If(test, yes, None)));
+                };
+                // The items that return do not decide whether the others reach a barrier.
+                let only_returns = |one: Block<'_>, other: Block<'_>| {
+                    Jump::Return.ends(one.statements)
+                        && uses::any_wait(self.module, other.statements)
+                        && !uses::any_wait(self.module, one.statements)
+                };
+                if only_returns(yes, no) {
+                    out.push(build.when(test, yes.statements));
+                    StmtKind::Block(no)
+                } else if only_returns(no, yes) {
+                    out.push(build.when(build.not(test), no.statements));
+                    StmtKind::Block(yes)
+                } else {
+                    StmtKind::If(test, yes, Some(no))
+                }
             }
             StmtKind::Switch(subject, body) => {
                 StmtKind::Switch(self.value(subject, out), self.block(body))
@@ -148,7 +184,10 @@ impl<'a> Rewrite<'a> for Inliner<'a, '_> {
                 }
                 StmtKind::Return(None)
             }
-            StmtKind::Goto(_) => return self.refuse(statement.place, "has a `goto`"),
+            StmtKind::Goto(_) => {
+                return self
+                    .refuse(statement.place, "has a `goto` that no branch or loop can replace");
+            }
             StmtKind::Label(_) => return,
             _ => self.parts(statement).kind,
         };
@@ -167,14 +206,21 @@ impl<'a> Inliner<'a, '_> {
         twin
     }
 
-    fn body(&mut self, function: FunctionId) -> &'a [Stmt<'a>] {
+    fn body(&mut self, function: FunctionId, is_last: bool) -> &'a [Stmt<'a>] {
         for id in self.module[function].local_variables.clone() {
             if !self.twins.contains_key(&id) {
                 let twin = self.twin(id);
                 self.locals.push((id, twin));
             }
         }
-        self.module[function].body.map_or(&[], |body| self.block(body).statements)
+        let Some(body) = self.module[function].body else { return &[] };
+        if let (true, [.., Stmt { kind: StmtKind::Evaluate(last), .. }]) =
+            (is_last, body.statements)
+        {
+            self.last_call = Some(last);
+        }
+        let body = gotos::structure(self.module, body);
+        self.block(body).statements
     }
 
     fn repetition(&mut self, old: Loop<'a>) -> StmtKind<'a> {
@@ -196,8 +242,7 @@ impl<'a> Inliner<'a, '_> {
             Some(test) if !continues && self.inlines_in(test) => {
                 let mut exit = Vec::new();
                 let test = self.value(test, &mut exit);
-                let fails = build.node(ExprKind::Unary(Unary::Not, test), Scalar::I32.into());
-                exit.push(build.when(fails, &[build.statement(StmtKind::Break)]));
+                exit.push(build.when(build.not(test), &[build.statement(StmtKind::Break)]));
                 body = if old.tests_last { [body, exit] } else { [exit, body] }.concat();
                 new.tests_last = false;
             }
@@ -218,13 +263,56 @@ impl<'a> Inliner<'a, '_> {
                 && !function.body.is_none_or(jumps))
     }
 
-    /// Whether evaluating `expr` is sure to reach a barrier, or a call that is inlined.
+    /// Whether evaluating `expr` is sure to reach something that becomes a statement.
     fn inlines_in(&self, expr: &Expr<'a>) -> bool {
         match expr.kind {
             _ if expr.height > MOST_HEIGHT => false,
             ExprKind::Call(Callee::Function(id), _) if self.inlines(id) => true,
-            _ => uses::barrier(expr).is_some() || self.last_inlining(expr).is_some(),
+            _ => {
+                uses::barrier(expr).is_some()
+                    || counter(expr).is_some()
+                    || self.may_wait(expr)
+                    || self.last_inlining(expr).is_some()
+            }
         }
+    }
+
+    /// Whether `expr` has a condition that decides if items wait.
+    fn may_wait(&self, expr: &Expr<'a>) -> bool {
+        let (test, sides) = match expr.kind {
+            ExprKind::Conditional(test, yes, no) => (test, [yes, no]),
+            ExprKind::Binary(operator, test, rest) if operator.is_logical() => (test, [rest; 2]),
+            _ => return false,
+        };
+        let sides = sides.map(|it| self.module.at(it.place).evaluate(it));
+        test.ty.vector().is_none() && uses::any_wait(self.module, &sides)
+    }
+
+    /// The `if` that stands for `expr`, which [may wait](Self::may_wait).
+    fn branch(&mut self, expr: &'a Expr<'a>, out: &mut Vec<Stmt<'a>>) -> &'a Expr<'a> {
+        let build = self.module.at(expr.place);
+        let truth = |it| build.not(build.not(it));
+        let (test, sides) = match expr.kind {
+            ExprKind::Conditional(test, yes, no) => (test, [yes, no]),
+            ExprKind::Binary(Binary::And, test, rest) => (test, [truth(rest), build.int(0)]),
+            ExprKind::Binary(_, test, rest) => (test, [build.int(1), truth(rest)]),
+            _ => return expr,
+        };
+        let (test, result) = (self.value(test, out), self.result_variable(expr, out));
+        let [yes, no] = sides.map(|side| {
+            let side = result.map_or(build.evaluate(side), |result| build.assign(result, side));
+            self.block(build.block(&[side]))
+        });
+        out.push(build.statement(StmtKind::If(test, yes, Some(no))));
+        result.unwrap_or_else(|| build.int(0))
+    }
+
+    fn result_variable(&mut self, of: &Expr<'a>, out: &mut Vec<Stmt<'a>>) -> Option<&'a Expr<'a>> {
+        (!of.ty.is_void()).then(|| {
+            let (id, result) = self.module.temporary("result", of.ty.value(), of.place);
+            out.push(self.module.at(of.place).statement(StmtKind::Declare(id, None)));
+            result
+        })
     }
 
     /// The position of the last operand in which something is inlined.
@@ -248,7 +336,8 @@ impl<'a> Inliner<'a, '_> {
             }
             ExprKind::Convert(inner) if expr.ty.is_void() => self.evaluate(inner, out),
             _ => {
-                let rest = self.value(expr, out);
+                let is_whole = counter(expr).is_some() && expr.height <= MOST_HEIGHT;
+                let rest = if is_whole { self.operation(expr, out) } else { self.value(expr, out) };
                 out.extend(
                     (rest.height > 0 || !rest.is_constant)
                         .then(|| self.module.at(expr.place).evaluate(rest)),
@@ -262,27 +351,38 @@ impl<'a> Inliner<'a, '_> {
         match expr.kind {
             _ if self.obstacle.is_some() || !self.inlines_in(expr) => self.expression(expr),
             ExprKind::Call(Callee::Function(id), arguments) if self.inlines(id) => {
-                self.call(id, arguments, expr.place, out)
+                self.call(expr, id, arguments, out)
             }
             ExprKind::Comma(first, last) => {
                 self.evaluate(first, out);
                 self.value(last, out)
             }
-            _ => {
-                let Some(last) = self.last_inlining(expr) else { return self.expression(expr) };
-                let names_object =
-                    uses::target(expr).is_some() || matches!(expr.kind, ExprKind::Lane(..));
-                let mut positions = 0..;
-                expr.with_operands(self.arena(), &mut |operand| match positions.next() {
-                    Some(position) if position < last => {
-                        let rest = self.value(operand, out);
-                        self.settled(rest, names_object && position == 0, out)
-                    }
-                    _ if positions.start == last + 1 => self.value(operand, out),
-                    _ => self.expression(operand),
-                })
+            _ if self.may_wait(expr) => self.branch(expr, out),
+            kind => {
+                let Some(counter) = counter(expr) else { return self.operation(expr, out) };
+                let mut value = self.expression(counter);
+                if let ExprKind::Step { gives_old: true, .. } = kind {
+                    value = self.settled(value, false, out);
+                }
+                self.evaluate(expr, out);
+                value
             }
         }
+    }
+
+    /// The same for the operands of `expr`.
+    fn operation(&mut self, expr: &'a Expr<'a>, out: &mut Vec<Stmt<'a>>) -> &'a Expr<'a> {
+        let Some(last) = self.last_inlining(expr) else { return self.expression(expr) };
+        let names_object = uses::target(expr).is_some() || matches!(expr.kind, ExprKind::Lane(..));
+        let mut positions = 0..;
+        expr.with_operands(self.arena(), &mut |operand| match positions.next() {
+            Some(position) if position < last => {
+                let rest = self.value(operand, out);
+                self.settled(rest, names_object && position == 0, out)
+            }
+            _ if positions.start == last + 1 => self.value(operand, out),
+            _ => self.expression(operand),
+        })
     }
 
     /// Reads now what `expr` reads, so that a call after it cannot change its value or, if it
@@ -294,7 +394,9 @@ impl<'a> Inliner<'a, '_> {
         out: &mut Vec<Stmt<'a>>,
     ) -> &'a Expr<'a> {
         let inner = match expr.kind {
-            _ if expr.value.is_some() => return expr,
+            _ if expr.value.is_some() || matches!(expr.ty.kind, types::Kind::Opaque(_)) => {
+                return expr;
+            }
             ExprKind::Address(_) | ExprKind::Decay(_) => Some(true),
             ExprKind::Member(..) | ExprKind::Swizzle(..) | ExprKind::Lane(..) if names_object => {
                 Some(true)
@@ -325,13 +427,14 @@ impl<'a> Inliner<'a, '_> {
 
     fn call(
         &mut self,
+        call: &'a Expr<'a>,
         id: FunctionId,
         arguments: &[&'a Expr<'a>],
-        place: Place,
         out: &mut Vec<Stmt<'a>>,
     ) -> &'a Expr<'a> {
-        let (build, Function { parameters, returns, body, .. }) =
-            (self.module.at(place), self.module[id].clone());
+        let (build, Function { parameters, body, .. }) =
+            (self.module.at(call.place), self.module[id].clone());
+        let is_last = self.last_call.is_some_and(|it| std::ptr::eq(it, call));
         let uses = Uses::of(body.map_or(&[], |it| it.statements));
         // An argument may call the same helper, so the parameters get their twins after all of them.
         let values: Vec<_> = (parameters.iter().zip(arguments))
@@ -351,17 +454,26 @@ impl<'a> Inliner<'a, '_> {
                 Err(twin) => _ = self.twins.insert(parameter, twin),
             }
         }
-        let result = (!returns.is_void()).then(|| {
-            let (id, result) = self.module.temporary("result", returns.value(), place);
-            out.push(build.statement(StmtKind::Declare(id, None)));
-            result
-        });
+        let result = self.result_variable(call, out);
         let outer = std::mem::replace(&mut self.result, result);
-        let body = self.body(id);
+        let body = self.body(id, is_last);
         self.result = outer;
-        out.extend(jumps::without_returns(self.module, body, place));
+        match is_last {
+            true => out.extend(body),
+            false => out.extend(Jump::Return.to_end(self.module, body, call.place)),
+        }
         result.unwrap_or_else(|| build.int(0))
     }
+}
+
+/// The variable that `expr` changes, if it is one that may count or index.
+fn counter<'a>(expr: &Expr<'a>) -> Option<&'a Expr<'a>> {
+    uses::target(expr).filter(|it| {
+        matches!(it.kind, ExprKind::Variable(_))
+            && uses::owner(it).is_some()
+            && !it.ty.qualifiers.is_volatile
+            && (it.ty.is_integer() || it.ty.target().is_some())
+    })
 }
 
 /// `pointer`, if it leads to the same private object whenever it is evaluated.

@@ -1,63 +1,71 @@
 //! Moves a CUDA kernel's `__local` variables to the memory that its launch asks for, if they are
 //! more than a kernel may declare. They come first there, and then the `__local` parameters.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use bumpalo::Bump;
 
 use crate::Scalar;
 use crate::constant::Value;
-use crate::tree::{
-    Binary, Block, Builder, Callee, Expr, ExprKind, FunctionId, Module, Rewrite, StmtKind,
-    VariableId,
-};
-use crate::types::{Kind, Space, Type};
+use crate::tree::{Builder, Callee, Expr, ExprKind, FunctionId, Module, Rewrite, VariableId};
+use crate::types::{Kind, Space};
 
 const MOST_DECLARED_BYTES: u64 = 48 << 10;
 
 pub(super) fn move_to_launch(module: &mut Module<'_>) {
-    for id in (0..module.functions.len()).map(FunctionId) {
-        let kernel = &module[id];
-        let (mut offsets, mut bytes, mut align) = (HashMap::new(), 0_u64, 16);
-        for &variable in &kernel.local_variables {
-            let ty = module[variable].ty;
-            let offset = bytes.next_multiple_of(ty.align());
-            offsets.insert(variable, offset);
-            (bytes, align) = (offset + ty.size().unwrap_or(0), align.max(ty.align()));
-        }
-        let is_moved = bytes > MOST_DECLARED_BYTES && !kernel.is_called;
-        let Some(body) = kernel.body.filter(|_| is_moved) else { continue };
-
-        let local_target = |id: VariableId| {
-            Some((id, module[id].ty.target().filter(|it| it.qualifiers.space == Space::Local)?))
+    // For each function, the kernels with variables that it is or calls.
+    let mut owners = vec![BTreeSet::new(); module.functions.len()];
+    let mut crowded = BTreeSet::new();
+    for &id in &module.call_order {
+        let Some(body) = module[id].body.filter(|_| module[id].reach.local_memory) else {
+            continue;
         };
-        let pointers = Vec::from_iter(kernel.parameters.iter().copied().filter_map(local_target));
-        let align = pointers.iter().map(|(_, target)| target.align()).fold(align, u64::max);
-        let (bytes, build) = (bytes.next_multiple_of(align), module.at(kernel.place));
-        let mut statements = Vec::new();
-        for (pointer, _) in pointers {
-            module[pointer].ty.qualifiers.is_const = false;
-            let (pointer, byte) = (build.variable(pointer, &module[pointer]), byte_pointer(build));
-            let moved =
-                build.binary(Binary::Add, build.convert(pointer, byte), size(build, bytes), byte);
-            let assignment = ExprKind::Assign(pointer, build.convert(moved, pointer.ty));
-            statements
-                .push(build.statement(StmtKind::Evaluate(build.node(assignment, pointer.ty))));
+        let mut own = BTreeSet::from_iter((!module[id].local_variables.is_empty()).then_some(id.0));
+        body.visit_expressions(&mut |expr| {
+            if let ExprKind::Call(Callee::Function(callee), _) = expr.kind {
+                own.extend(&owners[callee.0]);
+            }
+        });
+        let place =
+            |start, &owner| lay_out(module, FunctionId(owner), start, &mut HashMap::new()).0;
+        if own.iter().fold(0, place) > MOST_DECLARED_BYTES {
+            crowded.extend(own.iter().copied());
         }
-        statements.extend(Move { arena: module.arena, offsets }.block(body).statements);
-        let statements = module.arena.alloc_slice_copy(&statements);
-        module[id].body = Some(Block { statements, ..body });
+        owners[id.0] = own;
+    }
+    for owner in crowded {
+        // A kernel's variables have one place, which must be free in each kernel that calls it.
+        let users = (0..owners.len()).filter(|&it| owners[it].contains(&owner)).map(FunctionId);
+        let users: Vec<_> = users.filter(|&it| module[it].is_kernel).collect();
+        let start = users.iter().filter_map(|&it| Some(module[it].launch_local?.0)).max();
+        let (id, mut offsets) = (FunctionId(owner), HashMap::new());
+        let (end, align) = lay_out(module, id, start.unwrap_or(0), &mut offsets);
+        for user in users {
+            let targets = module.parameters_of(&module[user]).filter_map(|it| it.ty.target());
+            let local = targets.filter(|it| it.qualifiers.space == Space::Local);
+            let earlier = module[user].launch_local.map(|(_, align)| align);
+            let align = local.map(|it| it.align()).chain(earlier).fold(align, u64::max);
+            module[user].launch_local = Some((end.next_multiple_of(align), align));
+        }
+        let mut pass = Move { arena: module.arena, offsets };
+        module[id].body = module[id].body.map(|body| pass.block(body));
         module[id].local_variables.clear();
-        module[id].launch_local = Some((bytes, align));
     }
 }
 
-fn byte_pointer(build: Builder<'_>) -> Type<'_> {
-    Kind::Pointer(build.arena.alloc(Scalar::U8.into())).into()
-}
-
-fn size<'a>(build: Builder<'a>, bytes: u64) -> &'a Expr<'a> {
-    build.literal(Value::Integer(bytes.into()), Scalar::U64)
+/// Places the variables of `kernel` from `start` on, and gives their end and their alignment.
+fn lay_out(
+    module: &Module<'_>,
+    kernel: FunctionId,
+    start: u64,
+    offsets: &mut HashMap<VariableId, u64>,
+) -> (u64, u64) {
+    module[kernel].local_variables.iter().fold((start, 16), |(end, align), &variable| {
+        let ty = module[variable].ty;
+        let offset = end.next_multiple_of(ty.align());
+        offsets.insert(variable, offset);
+        (offset + ty.size().unwrap_or(0), align.max(ty.align()))
+    })
 }
 
 struct Move<'a> {
@@ -74,8 +82,9 @@ impl<'a> Rewrite<'a> for Move<'a> {
         let build = Builder { arena: self.arena, place: expr.place };
         let ExprKind::Variable(id) = expr.kind else { return self.operands(expr) };
         let Some(&offset) = self.offsets.get(&id) else { return expr };
-        let at = [size(build, offset)];
-        let start = build.call(Callee::Builtin("ucl_local_at"), &at, byte_pointer(build));
+        let at = [build.literal(Value::Integer(offset.into()), Scalar::U64)];
+        let bytes = Kind::Pointer(self.arena.alloc(Scalar::U8.into()));
+        let start = build.builtin("ucl_local_at", &at, bytes);
         build.node(ExprKind::Dereference(build.convert(start, build.address(expr).ty)), expr.ty)
     }
 }

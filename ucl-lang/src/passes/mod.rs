@@ -7,6 +7,7 @@ mod divisors;
 mod emulation;
 mod fold;
 mod fuse;
+mod gotos;
 mod images;
 mod inline;
 mod jumps;
@@ -51,7 +52,7 @@ pub(crate) fn run(
             emulation::check(module, report)?;
             fold::constant_vectors(module);
             if !target.is_nvidia_opencl() {
-                returns::pass_barriers(module);
+                returns::pass_barriers(module, report)?;
                 divisors::avoid_zero(module);
             }
             parameters::copy_structs(module);

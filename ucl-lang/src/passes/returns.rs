@@ -7,29 +7,54 @@
 use std::collections::HashSet;
 use std::slice::from_ref;
 
-use super::inline::{self, Flat};
+use super::inline::{self, Flat, Obstacle};
 use super::jumps::Jump;
-use super::uniformity::{Across, Turns, Uniformity};
+use super::uniformity::{Across, Uniformity};
 use super::uses::{self, Uses};
-use crate::tree::{Binary, Builder, Callee, Expr, ExprKind, FunctionId, Initializer, Loop, Module};
-use crate::tree::{Stmt, StmtKind, Unary, VariableId};
+use crate::Scalar;
+use crate::error::Result;
+use crate::lex::Place;
+use crate::report::Report;
+use crate::tree::{
+    Binary, Builder, Expr, ExprKind, Function, FunctionId, Initializer, Loop, Module,
+};
+use crate::tree::{Stmt, StmtKind, VariableId};
 use crate::types::{Space, Type};
-use crate::{Scalar, library};
 
-pub(super) fn pass_barriers(module: &mut Module<'_>) {
+pub(super) fn pass_barriers(module: &mut Module<'_>, report: &Report) -> Result<()> {
+    let jumps = |it: &Stmt<'_>| matches!(it.kind, StmtKind::Return(None) | StmtKind::Goto(_));
+    let mut bodies = module.functions.iter().filter(|it| it.reach.barrier).filter_map(|it| it.body);
+    if !bodies.any(|body| uses::any_statement(body.statements, &jumps)) {
+        return Ok(());
+    }
     for id in (0..module.functions.len()).map(FunctionId) {
-        let kernel = &module[id];
-        let Some(body) = kernel.body else { continue };
-        if !(kernel.is_kernel && kernel.reach.barrier && Jump::Return.leaves(body.statements)) {
-            continue;
-        }
-        let Ok(Flat { statements, local_variables }) = inline::flatten(module, id, false) else {
+        let Function { name, body: Some(body), is_kernel: true, reach, .. } = module[id] else {
             continue;
         };
-        let uniformity = Uniformity::of(&statements, Across::Block, []);
-        if !strands(&statements, &uniformity, false, &mut false) || !is_plain(module, &statements) {
+        if !reach.barrier {
             continue;
         }
+        let flat = inline::flatten(module, id, false);
+        let all = flat.as_ref().map_or(body.statements, |it| &it.statements);
+        let uniformity = Uniformity::of(all, Across::Block, []);
+        let mut search = Search { module, uniformity: &uniformity, exit: None };
+        // The statements before the first `return` stay as they are.
+        let first = all.iter().position(|it| Jump::Return.leaves(from_ref(it))).unwrap_or(0);
+        let Some(exit) = search.stranding(all) else { continue };
+        let refuse = |Obstacle { place, reason }| {
+            let message = format!(
+                "only some items of `{name}` may return here, before a barrier. This device needs \
+                 them all at the barrier, and the kernel cannot be rewritten so, because it {reason} \
+                 ({}:{}); skip their work with `if` instead",
+                report.file_name(place),
+                place.line
+            );
+            report.error(exit, message)
+        };
+        let Flat { statements: all, local_variables } = flat.map_err(refuse)?;
+        let (start, statements) = all.split_at(first);
+        obstacle(module, statements).map_or(Ok(()), |it| Err(refuse(it)))?;
+        let lost = lost_variables(statements, Uses::of(&all).escaped);
         let (place, uint) = (module[id].place, Type::from(Scalar::U32));
         // Without `volatile`, PoCL takes one item's value of these for that of all.
         let mut own = uint;
@@ -38,76 +63,87 @@ pub(super) fn pass_barriers(module: &mut Module<'_>) {
         shared.qualifiers.space = Space::Local;
         let [out, turn, ballot] = [("out", own), ("turn", uint), ("ballot", shared)]
             .map(|(role, ty)| module.temporary(role, ty, place));
-        let (build, lost) = (module.at(place), lost_variables(&statements));
+        let build = module.at(place);
         let zero = build.convert(build.int(0), uint);
         let mut all = vec![build.declare(out.0, zero), build.declare(turn.0, zero)];
         let (out, turn) = (out.1, turn.1);
         let mut pass =
             Pass { module, uniformity, lost, out, turn, ballot: ballot.1, votes: false, depth: 0 };
-        let (rest, votes) = (pass.statements(&statements), pass.votes);
-        all.extend(votes.then(|| build.assign(ballot.1, zero)).into_iter().chain(rest));
+        let (rest, votes) = (pass.statements(statements), pass.votes);
+        all.extend(votes.then(|| build.assign(ballot.1, zero)));
+        all.extend(start.iter().copied().chain(rest));
         module[id].body = Some(module.at(body.end).block(&all));
         module[id].local_variables = local_variables;
         module[id].local_variables.extend(votes.then_some(ballot.0));
     }
+    Ok(())
 }
 
 fn waits(statement: &Stmt<'_>) -> bool {
     uses::any_expression(from_ref(statement), &|it| uses::barrier(it).is_some())
 }
 
-/// Whether some items may wait for others that have returned.
-fn strands(
-    statements: &[Stmt<'_>],
-    of: &Uniformity,
-    are_apart: bool,
-    some_left: &mut bool,
-) -> bool {
-    statements.iter().any(|statement| {
-        let parts = match statement.kind {
-            StmtKind::Return(_) => {
-                return {
-                    *some_left |= are_apart;
-                    false
-                };
-            }
-            StmtKind::Evaluate(_) => return *some_left && waits(statement),
-            // All items take a branch with a barrier, or none.
-            _ if waits(statement) => false,
-            StmtKind::If(test, ..) | StmtKind::Switch(test, _) => !of.is_uniform(test),
-            StmtKind::Loop(it) => of.turns(&it) != Turns::Together,
-            _ => false,
+/// Looks for a `return` after which other items may wait.
+struct Search<'a, 'm> {
+    module: &'m Module<'a>,
+    uniformity: &'m Uniformity,
+    /// The first one so far that only some items may take.
+    exit: Option<Place>,
+}
+
+impl<'a> Search<'a, '_> {
+    fn stranding(&mut self, statements: &[Stmt<'a>]) -> Option<Place> {
+        // With a `goto`, any statement may come before any other.
+        let jumps = uses::any_statement(statements, &|it| matches!(it.kind, StmtKind::Goto(_)));
+        let inner = match statements {
+            [inner @ .., Stmt { kind: StmtKind::Return(_), .. }] => inner,
+            _ => statements,
         };
-        statement.blocks().any(|it| strands(it.statements, of, are_apart || parts, some_left))
-            || (*some_left && matches!(statement.kind, StmtKind::Loop(_)) && waits(statement))
+        let strands = self.strands(inner, jumps);
+        self.exit.filter(|_| strands || jumps)
+    }
+
+    fn strands(&mut self, statements: &[Stmt<'a>], are_apart: bool) -> bool {
+        statements.iter().any(|statement| {
+            let waits = uses::any_wait(self.module, from_ref(statement));
+            if let (StmtKind::Return(_), true) = (statement.kind, are_apart) {
+                self.exit.get_or_insert(statement.place);
+            }
+            // All items take a branch with a barrier, or none.
+            let parts = match statement.kind {
+                _ if waits => false,
+                StmtKind::Switch(subject, _) => !self.uniformity.is_uniform(subject),
+                _ => !self.uniformity.keeps_together(statement),
+            };
+            (waits && self.exit.is_some())
+                || statement.blocks().any(|it| self.strands(it.statements, are_apart || parts))
+                || (waits && self.exit.is_some() && matches!(statement.kind, StmtKind::Loop(_)))
+        })
+    }
+}
+
+/// Where items wait in something that those which are out cannot go through.
+fn obstacle<'a>(module: &Module<'a>, statements: &[Stmt<'a>]) -> Option<Obstacle> {
+    statements.iter().find_map(|statement| {
+        let reason = match statement.kind {
+            StmtKind::Evaluate(it) if uses::barrier(it) == Some("wait_group_events") => {
+                "waits for a group copy, of which each item does a part"
+            }
+            _ => match inline::hidden_wait(module, statement) {
+                Some(reason) => reason,
+                None => return statement.blocks().find_map(|it| obstacle(module, it.statements)),
+            },
+        };
+        Some(Obstacle { place: statement.place, reason })
     })
 }
 
-/// Whether the items wait only in `barrier`, as a statement of its own outside any `switch`.
-fn is_plain<'a>(module: &Module<'a>, statements: &[Stmt<'a>]) -> bool {
-    let mut is_plain = true;
-    uses::each_statement(statements, &mut |statement| {
-        is_plain &= !(matches!(statement.kind, StmtKind::Switch(..)) && waits(statement));
-        statement.each_expression(&mut |root| {
-            root.visit(&mut |expr| match expr.kind {
-                ExprKind::Call(Callee::Function(id), _) => is_plain &= !module[id].reach.barrier,
-                ExprKind::Call(Callee::Builtin(name), _) if library::is_barrier(name) || name == "sub_group_barrier" => {
-                    is_plain &= name == "barrier"
-                        && matches!(statement.kind, StmtKind::Evaluate(it) if std::ptr::eq(it, expr));
-                }
-                _ => {}
-            });
-        });
-    });
-    is_plain
-}
-
-fn is_left_early(repetition: &Loop<'_>, jumps: &[Jump]) -> bool {
+fn is_left_early(repetition: &Loop<'_>, jumps: &[Jump<'_>]) -> bool {
     jumps.iter().any(|jump| jump.leaves(repetition.body.statements))
 }
 
 /// The variables that an item does not keep up once it is out.
-fn lost_variables(statements: &[Stmt<'_>]) -> HashSet<VariableId> {
+fn lost_variables(statements: &[Stmt<'_>], escaped: HashSet<VariableId>) -> HashSet<VariableId> {
     fn add(statements: &[Stmt<'_>], lost: &mut HashSet<VariableId>) {
         for statement in statements {
             let is_kept = match statement.kind {
@@ -126,7 +162,7 @@ fn lost_variables(statements: &[Stmt<'_>]) -> HashSet<VariableId> {
             }
         }
     }
-    let mut lost = Uses::of(statements).escaped;
+    let mut lost = escaped;
     loop {
         let before = lost.len();
         add(statements, &mut lost);
@@ -201,7 +237,7 @@ impl<'a> Pass<'a, '_> {
     }
 
     /// `statement`, in which these `jumps` put the item out and lead to `label`.
-    fn leaving(&self, statement: &Stmt<'a>, label: &'a str, jumps: &[Jump]) -> Stmt<'a> {
+    fn leaving(&self, statement: &Stmt<'a>, label: &'a str, jumps: &[Jump<'_>]) -> Stmt<'a> {
         let build = self.module.at(statement.place);
         let leave = |why| {
             let jump = build.statement(StmtKind::Goto(label));
@@ -249,10 +285,10 @@ impl<'a> Pass<'a, '_> {
             all.push(build.statement(StmtKind::Loop(Loop { body: build.block(&body), ..old })));
         } else {
             body.push(come_back(2 * depth + 1));
-            body.extend(old.step.map(|step| build.when(not(build, out), &[build.evaluate(step)])));
+            body.extend(old.step.map(|step| build.when(build.not(out), &[build.evaluate(step)])));
             let mut exit = Vec::new();
             let goes_on = self.vote(build, old.condition.unwrap_or(build.int(1)), &mut exit);
-            exit.push(build.when(not(build, goes_on), &[build.statement(StmtKind::Break)]));
+            exit.push(build.when(build.not(goes_on), &[build.statement(StmtKind::Break)]));
             let body = if old.tests_last { [body, exit] } else { [exit, body] }.concat();
             all.extend([build.repeat(None, &body), come_back(2 * depth)]);
         }
@@ -274,7 +310,7 @@ impl<'a> Pass<'a, '_> {
         let fence = build.node(ExprKind::Named("CLK_LOCAL_MEM_FENCE"), Scalar::I32.into());
         let barrier = build.evaluate(build.builtin("barrier", &[fence], Type::VOID));
         let next = build.binary(Binary::Add, self.turn, uint(build, 1), Scalar::U32);
-        let says_yes = build.binary(Binary::And, not(build, self.out), test, Scalar::I32);
+        let says_yes = build.binary(Binary::And, build.not(self.out), test, Scalar::I32);
         let yes = build.when(says_yes, &[build.assign(self.ballot, self.turn)]);
         all.extend([barrier, build.assign(self.turn, next), yes, barrier]);
         self.votes = true;
@@ -284,8 +320,4 @@ impl<'a> Pass<'a, '_> {
 
 fn uint(build: Builder<'_>, value: u32) -> &Expr<'_> {
     build.convert(build.int(value.into()), Scalar::U32)
-}
-
-fn not<'a>(build: Builder<'a>, test: &'a Expr<'a>) -> &'a Expr<'a> {
-    build.node(ExprKind::Unary(Unary::Not, test), Scalar::I32.into())
 }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::library;
-use crate::tree::{Callee, Expr, ExprKind, Stmt, StmtKind, VariableId};
+use crate::tree::{Callee, Expr, ExprKind, Module, Stmt, StmtKind, VariableId};
 use crate::types::Space;
 
 /// The private variables of some statements.
@@ -181,6 +181,18 @@ pub(super) fn barrier<'a>(expr: &Expr<'a>) -> Option<&'a str> {
         ) => Some(name),
         _ => None,
     }
+}
+
+/// Whether `expr` is a call in which items wait for each other.
+pub(super) fn is_wait(module: &Module<'_>, expr: &Expr<'_>) -> bool {
+    match expr.kind {
+        ExprKind::Call(Callee::Function(id), _) => super::inline::waits(&module[id]),
+        _ => barrier(expr).is_some(),
+    }
+}
+
+pub(super) fn any_wait(module: &Module<'_>, statements: &[Stmt<'_>]) -> bool {
+    any_expression(statements, &|it| is_wait(module, it))
 }
 
 /// Shows each statement and then all inside it.

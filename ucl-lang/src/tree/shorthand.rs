@@ -3,7 +3,8 @@
 use bumpalo::Bump;
 
 use super::{Block, Builder, Callee, Expr, ExprKind, Initializer, Loop, Module};
-use super::{Stmt, StmtKind, Variable, VariableId};
+use super::{Stmt, StmtKind, Unary, Variable, VariableId};
+use crate::Scalar;
 use crate::lex::Place;
 use crate::types::Type;
 
@@ -50,6 +51,11 @@ impl<'a> Builder<'a> {
     pub fn element(self, array: &'a Expr<'a>, index: &'a Expr<'a>) -> &'a Expr<'a> {
         let first = self.node(ExprKind::Decay(array), array.ty.value());
         self.node(ExprKind::Index(first, index), array.ty.target().copied().unwrap_or(Type::VOID))
+    }
+
+    /// `!test`, of a scalar or a pointer.
+    pub fn not(self, test: &'a Expr<'a>) -> &'a Expr<'a> {
+        self.node(ExprKind::Unary(Unary::Not, test), Scalar::I32.into())
     }
 
     pub fn evaluate(self, expr: &'a Expr<'a>) -> Stmt<'a> {

@@ -11,6 +11,7 @@ mod options;
 mod overloads;
 mod preprocessor;
 mod refusals;
+mod returns;
 mod samples;
 mod signatures;
 mod warnings;

@@ -15,9 +15,9 @@ kernel void k(global int *o, local int *t, void global *raw, int n, uchar c, ulo
     EACH(p, n) if (t == NULL) break; else if (p & 1) continue; else t[p] = i / n;
     do { m >>= c; f[i++] += scale(m, !o); } while (m && f != 0);
     while (j-- > 0) { long d = o - (global int *)f; o[d] ^= mask, c *= 3; }
-    for (;;) { size_t z = (size_t)o; if (z) return; }
+    for (;;) { size_t z = (size_t)o; if (z) break; }
     inner(n ? o : 0, sizeof i);
-end:
-    printf("%d é %s\n", n ? i : max(i, 2), __func__);
+    if (n) end:
+        printf("%d é %s\n", n ? i : max(i, 2), __func__);
     barrier(CLK_LOCAL_MEM_FENCE);
 }

@@ -230,7 +230,9 @@ impl<'a, P: Platform> Cpp<'a, '_, P> {
             let declaration = self.declare(ty, spelling);
             if ty.target().is_some_and(|target| target.qualifiers.space == Space::Local) {
                 let (cast, memory) = (self.spell(&ty.value()), P::LOCAL_MEMORY);
-                pointers += &format!("{declaration} = ({cast})({memory} + ucl_offset{position}); ");
+                let after = kernel.launch_local.map_or(String::new(), |it| format!(" + {}", it.0));
+                pointers +=
+                    &format!("{declaration} = ({cast})({memory}{after} + ucl_offset{position}); ");
                 parameters.push(format!("uint ucl_offset{position}"));
             } else {
                 parameters.push(declaration);

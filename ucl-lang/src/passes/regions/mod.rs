@@ -8,6 +8,7 @@
 //! |---|---|
 //! | [`inline`], [`tidy`] | Copy the kernel with its helpers, and give each variable its smallest scope |
 //! | [`split`] | Cuts it into regions. What is uniform in the block runs once, between them |
+//! | [`roll`] | Knows which items have returned, or stay out of a branch or loop with barriers |
 //! | [`segments`], [`rows`] | Move branches and loops that neighbours take together out of the item loops |
 //! | [`items`] | Writes an item loop, with addresses that the compiler can see are consecutive |
 //! | [`keep`] | Gives each variable that outlives an item loop a slot for each item |
@@ -17,6 +18,7 @@ mod helpers;
 mod items;
 mod keep;
 mod pending;
+mod roll;
 mod rows;
 mod segments;
 mod split;

@@ -24,7 +24,8 @@ impl<'a> Pending<'a> {
     pub fn push(&mut self, statement: &Stmt<'a>) {
         let one = slice::from_ref(statement);
         self.uses.add(one);
-        self.has_effects |= Jump::Return.leaves(one)
+        self.has_effects |= uses::any_statement(one, &|it| matches!(it.kind, StmtKind::Goto(_)))
+            || [Jump::Return, Jump::Break, Jump::Continue].iter().any(|it| it.leaves(one))
             || uses::accesses(one).iter().any(|it| !matches!(it, Access::Load(_)));
         self.statements.push(*statement);
     }
@@ -53,9 +54,7 @@ impl<'a> Pending<'a> {
     }
 }
 
-/// Whether `statement` cannot be inside an item loop: it changes a variable that the items share,
-/// or leaves a loop that they go through together.
+/// Whether `statement` changes a variable that the items share, and so cannot be in an item loop.
 pub(super) fn concerns_all(frame: &Frame<'_, '_>, statement: &Stmt<'_>) -> bool {
-    let one = slice::from_ref(statement);
-    Jump::Break.leaves(one) || Uses::of(one).assigned.iter().any(|id| frame.outer.contains(id))
+    Uses::of(slice::from_ref(statement)).assigned.iter().any(|id| frame.outer.contains(id))
 }

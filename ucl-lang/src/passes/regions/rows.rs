@@ -11,6 +11,7 @@ use super::frame::{Frame, Span};
 use super::helpers::needs_private_memory;
 use super::items::{self, First};
 use super::pending::{self, Pending};
+use super::roll::Roll;
 use super::segments::Segments;
 use crate::Scalar;
 use crate::passes::jumps::Jump;
@@ -25,13 +26,13 @@ const MASKED_ITEMS: i64 = 32;
 /// From this many nodes on, arithmetic is worth an item loop of its own.
 const HEAVY_NODES: usize = 60;
 
-/// The loop over rows. If there are `stayers`, only the items with a flag run: a count tells of how
-/// many. Of the variables that the region shares with others, those that are `varying` have slots.
+/// The loop over rows. With a `roll`, only the items that take part run. Of the variables that the
+/// region shares with others, those that are `varying` have slots.
 pub(super) fn run<'a>(
     frame: &mut Frame<'a, '_>,
     statements: &[Stmt<'a>],
     mut varying: Vec<VariableId>,
-    stayers: Option<(&'a Expr<'a>, &'a Expr<'a>)>,
+    roll: Option<Roll<'a>>,
 ) -> Stmt<'a> {
     let (build, zero, [width, height, _]) = (frame.build, frame.long(0), frame.sizes);
     let (segments, statements) = Segments::find(frame, statements);
@@ -56,18 +57,20 @@ pub(super) fn run<'a>(
     let (row, mut out) = (frame.module.name(frame.row), vec![build.declare(frame.row, zero)]);
     let (y, z) = (frame.counter("y", zero, &mut out), frame.counter("z", zero, &mut out));
     let mut body = vec![build.evaluate(build.builtin("ucl_enter_row", &[y, z], Type::VOID))];
-    match stayers {
+    match roll {
         None => body.extend(lower(frame, (zero, width))),
-        Some((flags, count)) => body.push(frame.parts((zero, width), |frame, (first, end)| {
-            let flag = build.element(flags, frame.item(first));
-            let address = build.node(ExprKind::Address(flag), flags.ty.value());
-            let cut = build.builtin("ucl_cut_at_change", &[address, first, end], Scalar::I64);
-            let some_left = frame.compute(count, Binary::Less, frame.items());
-            vec![
-                build.when(some_left, &[build.assign(end, cut)]),
-                build.when(flag, &lower(frame, (first, end))),
-            ]
-        })),
+        Some(Roll { flags, count, .. }) => {
+            body.push(frame.parts((zero, width), |frame, (first, end)| {
+                let flag = build.element(flags, frame.item(first));
+                let address = build.node(ExprKind::Address(flag), flags.ty.value());
+                let cut = build.builtin("ucl_cut_at_change", &[address, first, end], Scalar::I64);
+                let some_left = frame.compute(count, Binary::Less, frame.items());
+                vec![
+                    build.when(some_left, &[build.assign(end, cut)]),
+                    build.when(build.not(flag), &lower(frame, (first, end))),
+                ]
+            }))
+        }
     }
     body.push(build.evaluate(build.builtin(
         "ucl_next_row",
@@ -125,7 +128,10 @@ impl<'a> Rows<'a, '_, '_> {
                 }
                 self.frame.outer.insert(id);
                 out.push(First(self.frame.build).parts(statement));
-            } else if self.gains(statement) || pending::concerns_all(self.frame, statement) {
+            } else if self.gains(statement)
+                || pending::concerns_all(self.frame, statement)
+                || Jump::Break.leaves(slice::from_ref(statement))
+            {
                 flush(self, &mut pending, &mut out, false);
                 out.push(self.shared(statement, span));
             } else {
@@ -203,23 +209,45 @@ impl<'a> Rows<'a, '_, '_> {
         lowered
     }
 
-    /// Each turn runs the first part for which `test` holds. Only a counter that has overflowed
-    /// could make it hold on another.
+    /// Each turn runs the first part for which `test` holds. It holds on another too only once the
+    /// counter has wrapped around for some items. Then the first item goes on alone, and the others
+    /// later from the same turn.
     fn dwindling(&mut self, test: &'a Expr<'a>, body: &[Stmt<'a>], span: Span<'a>) -> Stmt<'a> {
-        let (build, mut out, mut turn) = (self.frame.build, Vec::new(), Vec::new());
-        let first = self.frame.counter("first", span.0, &mut out);
-        let end = self.frame.counter("end", span.1, &mut out);
+        let (build, mut all, mut out, mut turn) = (self.frame.build, vec![], vec![], vec![]);
+        let next = self.frame.counter("next", span.0, &mut all);
+        let last = self.frame.counter("last", span.1, &mut all);
+        let first = self.frame.counter("first", next, &mut out);
+        let end = self.frame.counter("end", last, &mut out);
         let cut = self.frame.counter("cut", end, &mut turn);
-        let mut run = vec![build.assign(end, cut)];
+        out.push(build.assign(next, last));
+
+        let second = self.frame.compute(first, Binary::Add, self.frame.long(1));
+        let mut put_off = [(cut, second), (next, second), (last, end)]
+            .map(|it| build.assign(it.0, it.1))
+            .to_vec();
+        let mut changed = Vec::from_iter(&Uses::of(body).assigned & &self.frame.outer);
+        changed.sort();
+        let mut take_up = Vec::new();
+        for id in changed {
+            let (twin, variable) = (self.frame.module.twin(id), self.frame.module.name(id));
+            out.push(build.declare(twin, variable));
+            put_off.push(build.assign(self.frame.module.name(twin), variable));
+            take_up.push(build.assign(variable, self.frame.module.name(twin)));
+        }
+        let wraps = self.uniformity.comparison(test).map(|(rising, _, _, stride)| {
+            let value = items::at(self.frame, rising, stride, first);
+            build.builtin("ucl_wraps", &[value, self.frame.long(stride), first, end], Scalar::I32)
+        });
+        let mut run = Vec::from_iter(wraps.map(|wraps| build.when(wraps, &put_off)));
+        run.push(build.assign(end, cut));
         run.extend(self.lower(body, (first, end)));
         let skip = build.block(&[build.assign(first, cut)]);
-        turn.push(build.statement(StmtKind::If(
-            self.cutting(test, (first, cut)),
-            build.block(&run),
-            Some(skip),
-        )));
+        let holds = self.cutting(test, (first, cut));
+        turn.push(build.statement(StmtKind::If(holds, build.block(&run), Some(skip))));
         out.push(build.repeat(Some(self.frame.compute(first, Binary::Less, end)), &turn));
-        build.scope(&out)
+        out.extend(take_up);
+        all.push(build.repeat(Some(self.frame.compute(next, Binary::Less, last)), &out));
+        build.scope(&all)
     }
 
     /// Whether a loop that items leave apart is mere arithmetic, worth doing for those that have left.
@@ -248,10 +276,8 @@ impl<'a> Rows<'a, '_, '_> {
         let (build, uniformity) = (self.frame.build, self.uniformity);
         let mut flag = |role| self.frame.module.temporary(role, Scalar::I32.into(), build.place);
         let ((stays_id, stays), (any_id, any)) = (flag("stays"), flag("any"));
-        let exit = repetition.condition.map(|test| {
-            let fails = build.node(ExprKind::Unary(Unary::Not, test), stays.ty);
-            build.when(fails, &[build.statement(StmtKind::Break)])
-        });
+        let leave = [build.statement(StmtKind::Break)];
+        let exit = repetition.condition.map(|test| build.when(build.not(test), &leave));
         let mut turn = repetition.body.statements.to_vec();
         turn.splice(if repetition.tests_last { turn.len()..turn.len() } else { 0..0 }, exit);
         turn.insert(0, build.assign(stays, build.int(0)));
@@ -304,7 +330,7 @@ impl<'a> Rows<'a, '_, '_> {
         let arguments =
             [value, First(build).expression(bound), self.frame.long(stride), first, end];
         let test = build.builtin(name, &arguments, Scalar::I32);
-        if holds { test } else { build.node(ExprKind::Unary(Unary::Not, test), test.ty) }
+        if holds { test } else { build.not(test) }
     }
 
     /// Whether `statement` is better run by neighbours together than within an item loop.

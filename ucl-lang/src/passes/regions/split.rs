@@ -4,14 +4,15 @@ use std::slice;
 
 use super::frame::Frame;
 use super::pending::{self, Pending};
+use super::roll::{Detour, RETURNED, Roll};
 use super::rows;
-use crate::Scalar;
+use crate::lex::Place;
 use crate::passes::inline::{self, Obstacle};
-use crate::passes::jumps::{self, Jump};
+use crate::passes::jumps::Jump;
 use crate::passes::uniformity::{Across, Turns, Uniformity};
 use crate::passes::uses::{self, Uses};
+use crate::sub_groups::BARRIER;
 use crate::tree::{Binary, Callee, Expr, ExprKind, Initializer, Loop, Stmt, StmtKind, VariableId};
-use crate::types::Type;
 
 /// A value with more nodes is cheaper to keep than to compute again.
 const RECOMPUTED_NODES: usize = 32;
@@ -20,35 +21,32 @@ pub(super) fn run<'a>(
     frame: &mut Frame<'a, '_>,
     statements: &[Stmt<'a>],
 ) -> Result<Vec<Stmt<'a>>, Obstacle> {
+    let uniformity = Uniformity::of(statements, Across::Block, []);
+    let is_barrier = |it: &Expr<'_>| uses::barrier(it).is_some_and(|name| name != BARRIER);
     let mut split = Split {
-        uniformity: Uniformity::of(statements, Across::Block, []),
+        may_miss_barriers: uses::any_statement(statements, &|it| {
+            !uniformity.keeps_together(it) && uses::any_expression(slice::from_ref(it), &is_barrier)
+        }),
+        uniformity,
         uses: Uses::of(statements),
         frame,
         recomputed: Vec::new(),
-        stayers: None,
+        start: Vec::new(),
+        roll: None,
+        detours: Vec::new(),
+        exits: None,
         may_return: false,
         may_hold_lock: false,
     };
     let mut out = Vec::new();
-    if statements.iter().any(|it| split.waits(it)) {
+    if uses::any_wait(split.frame.module, statements) {
         out = split.lower(statements, true)?;
     } else {
         let mut all = Pending::default();
         statements.iter().for_each(|it| all.push(it));
         split.region(&mut all, true, true, &mut out);
     }
-    if let Some(Stayers { declarations, .. }) = split.stayers {
-        out.splice(0..0, declarations);
-    }
-    Ok(out)
-}
-
-/// The items that have not returned.
-struct Stayers<'a> {
-    /// An `int` for each item, which is 1 until it returns.
-    flags: &'a Expr<'a>,
-    count: &'a Expr<'a>,
-    declarations: Vec<Stmt<'a>>,
+    Ok([split.start, out].concat())
 }
 
 struct Split<'a, 'm, 'f> {
@@ -57,7 +55,15 @@ struct Split<'a, 'm, 'f> {
     uses: Uses,
     /// The declarations that each region repeats if it needs them, in order.
     recomputed: Vec<(VariableId, Stmt<'a>)>,
-    stayers: Option<Stayers<'a>>,
+    /// What comes before all regions.
+    start: Vec<Stmt<'a>>,
+    roll: Option<Roll<'a>>,
+    /// Those around this point, the nearest last.
+    detours: Vec<Detour<'a>>,
+    /// The detours that `break` and `continue` end, if items may leave the nearest loop apart.
+    exits: Option<[Detour<'a>; 2]>,
+    /// Whether a barrier of the block lies in a detour.
+    may_miss_barriers: bool,
     /// Whether some items may have returned by now.
     may_return: bool,
     /// Whether a region since the last barrier may have taken a lock.
@@ -78,11 +84,12 @@ impl<'a> Split<'a, '_, '_> {
             } else if let Some(id) = self.recomputable(statement) {
                 self.recomputed.push((id, *statement));
             } else if pending::concerns_all(self.frame, statement)
-                || self.waits(statement)
-                || self.returns_together(statement)
+                || uses::any_wait(self.frame.module, slice::from_ref(statement))
+                || (self.exits.is_none() && Jump::Break.leaves(slice::from_ref(statement)))
+                || (self.detours.is_empty() && self.returns_together(statement))
             {
                 self.region(&mut pending, false, false, &mut out);
-                out.extend(self.shared(statement, is_last && index + 1 == statements.len())?);
+                self.shared(statement, is_last && index + 1 == statements.len(), &mut out)?;
             } else if self.may_hold_lock {
                 return Err(Obstacle { place: statement.place, reason: "may hold a lock here" });
             } else {
@@ -98,25 +105,14 @@ impl<'a> Split<'a, '_, '_> {
         &mut self,
         statement: &Stmt<'a>,
         is_last: bool,
-    ) -> Result<Option<Stmt<'a>>, Obstacle> {
+        out: &mut Vec<Stmt<'a>>,
+    ) -> Result<(), Obstacle> {
         let (build, place) = (self.frame.module.at(statement.place), statement.place);
-        let refuse = |reason| Err(Obstacle { place, reason });
+        if let Some(reason) = inline::hidden_wait(self.frame.module, statement) {
+            return Err(Obstacle { place, reason });
+        }
         let kind = match statement.kind {
-            StmtKind::Evaluate(call @ &Expr { kind: ExprKind::Call(_, arguments), .. })
-                if uses::barrier(call).is_some() =>
-            {
-                self.may_hold_lock = false;
-                let arguments: Vec<_> = arguments.iter().map(|it| build.evaluate(it)).collect();
-                return if uses::any_expression(&arguments, &|it| {
-                    uses::target(it).is_some() || matches!(it.kind, ExprKind::Call(..))
-                }) {
-                    refuse("computes the argument of a barrier")
-                } else if self.may_return && uses::barrier(call) == Some("sub_group_barrier") {
-                    refuse("waits for a sub-group whose items may have returned")
-                } else {
-                    Ok(None)
-                };
-            }
+            StmtKind::Evaluate(barrier) => return self.barrier(barrier, out),
             StmtKind::Block(block) => {
                 StmtKind::Block(build.block(&self.lower(block.statements, is_last)?))
             }
@@ -128,30 +124,130 @@ impl<'a> Split<'a, '_, '_> {
                 self.may_hold_lock |= held;
                 StmtKind::If(test, build.block(&yes), no.map(|it| build.block(&it)))
             }
-            StmtKind::Loop(it) if self.uniformity.turns(&it) == Turns::Together => {
-                self.may_return |= self.uniformity.returns_apart(it.body.statements);
-                StmtKind::Loop(Loop {
-                    body: build.block(&self.lower(it.body.statements, false)?),
-                    unroll: None,
-                    ..it
-                })
+            StmtKind::If(test, yes, no) => {
+                return self.branch(
+                    test,
+                    [yes.statements, no.map_or(&[], |it| it.statements)],
+                    out,
+                );
             }
-            StmtKind::Break | StmtKind::Return(_) => statement.kind,
-            StmtKind::If(..) => return refuse("waits in a branch that only some items may take"),
-            StmtKind::Loop(_) => {
-                return refuse("waits in a loop that items may leave at different times");
+            StmtKind::Loop(it) => {
+                self.may_return |= self.uniformity.returns_apart(slice::from_ref(statement))
+                    || (!self.detours.is_empty() && Jump::Return.leaves(it.body.statements));
+                let outer = self.exits.take();
+                if self.uniformity.turns(&it) == Turns::Together {
+                    let body = build.block(&self.lower(it.body.statements, false)?);
+                    out.push(build.statement(StmtKind::Loop(Loop { body, unroll: None, ..it })));
+                } else {
+                    self.loop_apart(&it, place, out)?;
+                }
+                self.exits = outer;
+                return Ok(());
             }
-            StmtKind::Switch(..) => return refuse("waits in a `switch`"),
-            _ => return refuse("waits in the middle of an expression"),
+            jump => jump,
         };
-        Ok(Some(build.statement(kind)))
+        out.push(build.statement(kind));
+        Ok(())
     }
 
-    fn waits(&self, statement: &Stmt<'a>) -> bool {
-        uses::any_expression(slice::from_ref(statement), &|expr| match expr.kind {
-            ExprKind::Call(Callee::Function(id), _) => inline::waits(&self.frame.module[id]),
-            _ => uses::barrier(expr).is_some(),
-        })
+    /// A barrier needs no code, unless some items may be missing that should not be.
+    fn barrier(&mut self, call: &'a Expr<'a>, out: &mut Vec<Stmt<'a>>) -> Result<(), Obstacle> {
+        let (build, place) = (self.frame.module.at(call.place), call.place);
+        let mut has_effects = false;
+        call.each_operand(&mut |argument| {
+            argument.visit(&mut |it| {
+                has_effects |= uses::target(it).is_some() || matches!(it.kind, ExprKind::Call(..))
+            })
+        });
+        if has_effects {
+            return Err(Obstacle { place, reason: "computes the argument of a barrier" });
+        }
+        self.may_hold_lock = false;
+        let width = match uses::barrier(call) {
+            Some(BARRIER) => self.may_be_out().then_some(self.frame.module.sub_groups.width),
+            _ => self.may_miss_barriers.then_some(0),
+        };
+        out.extend(width.map(|width| self.roll().check(self.frame, build, width)));
+        Ok(())
+    }
+
+    /// Lowers a branch that only some items may take.
+    fn branch(
+        &mut self,
+        mut test: &'a Expr<'a>,
+        mut sides: [&'a [Stmt<'a>]; 2],
+        out: &mut Vec<Stmt<'a>>,
+    ) -> Result<(), Obstacle> {
+        let (build, detour) = (self.frame.module.at(test.place), self.start_detour());
+        if !uses::any_wait(self.frame.module, sides[0]) {
+            (test, sides) = (build.not(test), [sides[1], sides[0]]);
+        }
+        // A side with no barrier runs first, as it would were each item a thread.
+        let [yes, no] = sides;
+        let (early, late) =
+            if uses::any_wait(self.frame.module, no) { (&[][..], no) } else { (no, &[][..]) };
+        let others = [early, &[build.statement(StmtKind::Goto(detour.end))]].concat();
+        let first = [&[build.when(build.not(test), &others)], yes].concat();
+        out.push(build.scope(&self.lower(&first, false)?));
+        if !late.is_empty() {
+            self.detours.pop();
+            let second = self.start_detour();
+            out.push(build.statement(StmtKind::Label(detour.end)));
+            out.extend(self.roll().recount(build, Some(detour), true, Some(&second)));
+            out.push(build.scope(&self.lower(late, false)?));
+        }
+        self.end_detour(test.place, out);
+        Ok(())
+    }
+
+    /// Lowers a loop that items may leave at different times. It ends when the last one has.
+    fn loop_apart(
+        &mut self,
+        old: &Loop<'a>,
+        place: Place,
+        out: &mut Vec<Stmt<'a>>,
+    ) -> Result<(), Obstacle> {
+        let (build, body) = (self.frame.module.at(place), old.body.statements);
+        let (whole, continues) = (self.start_detour(), Jump::Continue.leaves(body));
+        self.exits = Some([whole, if continues { self.start_detour() } else { whole }]);
+        let leave = [build.statement(StmtKind::Break)];
+        let exit = Vec::from_iter(old.condition.map(|it| build.when(build.not(it), &leave)));
+        let mut parts = match old.tests_last {
+            true => [body.to_vec(), exit],
+            false => {
+                [[&exit, body].concat(), old.step.iter().map(|it| build.evaluate(it)).collect()]
+            }
+        };
+        let mut turn = Vec::new();
+        if continues {
+            turn.push(build.scope(&self.lower(&std::mem::take(&mut parts[0]), false)?));
+            self.end_detour(place, &mut turn);
+        }
+        turn.extend(self.lower(&parts.concat(), false)?);
+        out.push(build.repeat(None, &turn));
+        self.end_detour(place, out);
+        Ok(())
+    }
+
+    fn start_detour(&mut self) -> Detour<'a> {
+        let end = self.frame.module.fresh_name("end", "");
+        let detour = Detour { flag: RETURNED + 1 + self.detours.len(), end };
+        self.detours.push(detour);
+        detour
+    }
+
+    fn end_detour(&mut self, place: Place, out: &mut Vec<Stmt<'a>>) {
+        let (build, ended) = (self.frame.module.at(place), self.detours.pop());
+        out.extend(ended.map(|it| build.statement(StmtKind::Label(it.end))));
+        out.extend(self.roll().recount(build, ended, false, self.detours.last()));
+    }
+
+    fn may_be_out(&self) -> bool {
+        self.may_return || !self.detours.is_empty()
+    }
+
+    fn roll(&mut self) -> Roll<'a> {
+        *self.roll.get_or_insert_with(|| Roll::new(self.frame, &mut self.start))
     }
 
     fn returns_together(&self, statement: &Stmt<'a>) -> bool {
@@ -218,57 +314,25 @@ impl<'a> Split<'a, '_, '_> {
             }
         }
 
-        let guard = self.may_return.then(|| self.stayers());
-        let notes_returns = !is_last && Jump::Return.leaves(&statements);
-        if notes_returns {
-            let (flags, _) = self.stayers();
-            let x = build.builtin("get_local_id", &[build.int(0)], Scalar::U64);
-            let leave = build.assign(build.element(flags, self.frame.item(x)), build.int(0));
-            statements = self.before_returns(&statements, leave);
-            varying.extend(uses::owner(flags));
+        let guard = self.may_be_out().then(|| self.roll());
+        // An item that jumps out of the region is out from then on.
+        let mut jumps = Vec::from_iter((!is_last).then_some((Jump::Return, RETURNED)));
+        jumps.extend(self.detours.last().map(|it| (Jump::To(it.end), it.flag)));
+        let exits = self.exits.iter().flatten().map(|it| it.flag);
+        jumps.extend([Jump::Break, Jump::Continue].into_iter().zip(exits));
+        jumps.retain(|(jump, _)| jump.leaves(&statements));
+        for &(jump, flag) in &jumps {
+            let roll = self.roll();
+            let instead = [roll.leave(self.frame, flag).kind, StmtKind::Return(None)];
+            statements = jump.replace(build.arena, &statements, &instead);
+            varying.extend(uses::owner(roll.flags));
+            self.may_return |= jump == Jump::Return;
         }
-        let statements = jumps::without_returns(self.frame.module, &statements, place);
+        let statements = Jump::Return.to_end(self.frame.module, &statements, place);
         self.may_hold_lock |= self.frame.helpers.spins(&statements);
         out.push(rows::run(self.frame, &statements, varying, guard));
-        if notes_returns {
-            let (flags, count) = self.stayers();
-            let first = build.node(ExprKind::Decay(flags), flags.ty.value());
-            out.push(build.assign(
-                count,
-                build.builtin("ucl_count_flags", &[first, self.frame.items()], Scalar::I64),
-            ));
-            let is_over = self.frame.compute(count, Binary::Equal, self.frame.long(0));
-            out.push(build.when(is_over, &[build.statement(StmtKind::Return(None))]));
-            self.may_return = true;
+        if !jumps.is_empty() {
+            out.extend(self.roll().recount(build, None, false, self.detours.last()));
         }
-    }
-
-    fn before_returns(&self, statements: &[Stmt<'a>], added: Stmt<'a>) -> Vec<Stmt<'a>> {
-        let mut out = Vec::new();
-        for statement in statements {
-            out.extend(matches!(statement.kind, StmtKind::Return(_)).then_some(added));
-            out.push(statement.with_blocks(|it| {
-                self.frame.build.block(&self.before_returns(it.statements, added))
-            }));
-        }
-        out
-    }
-
-    /// The flags and the count of the items that have not returned.
-    fn stayers(&mut self) -> (&'a Expr<'a>, &'a Expr<'a>) {
-        let frame = &mut *self.frame;
-        let stayers = self.stayers.get_or_insert_with(|| {
-            let (build, (id, flags)) = (frame.build, frame.slots(Scalar::I32.into()));
-            let first = build.node(ExprKind::Decay(flags), flags.ty.value());
-            let mut declarations = vec![build.statement(StmtKind::Declare(id, None))];
-            let count = frame.counter("stayers", frame.items(), &mut declarations);
-            declarations.push(build.evaluate(build.builtin(
-                "ucl_raise_flags",
-                &[first, count],
-                Type::VOID,
-            )));
-            Stayers { flags, count, declarations }
-        });
-        (stayers.flags, stayers.count)
     }
 }

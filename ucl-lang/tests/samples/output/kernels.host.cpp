@@ -42,7 +42,7 @@ UCL_INDEPENDENT
 
 
 
-__attribute__((always_inline, flatten)) static inline void ucl_whole_sum(const ucl_item &ucl_self, const double *x, double *sums, uint n) { alignas(64) double ucl_v11_part[256]; alignas(64) double ucl_slots42_[1040]; { long ucl_row16_ = 0L; long ucl_y20_ = 0L; long ucl_z21_ = 0L; for (; ucl_row16_ < ucl_block_size(0) * ucl_block_size(1) * ucl_block_size(2);) { ucl_enter_row(ucl_y20_, ucl_z21_);
+__attribute__((always_inline, flatten)) static inline void ucl_whole_sum(const ucl_item &ucl_self, const double *x, double *sums, uint n) { alignas(64) double ucl_v11_part[256]; alignas(64) double ucl_slots45_[1040]; { long ucl_row16_ = 0L; long ucl_y20_ = 0L; long ucl_z21_ = 0L; for (; ucl_row16_ < ucl_block_size(0) * ucl_block_size(1) * ucl_block_size(2);) { ucl_enter_row(ucl_y20_, ucl_z21_);
 
             uint ucl_v12_item = 0U;
 #line 7 "kernels.cl"
@@ -54,7 +54,7 @@ UCL_INDEPENDENT
 
                     ucl_v13_total = 0.0;
 #line 7 "kernels.cl"
-                    ucl_slots42_[ucl_row16_ + ucl_x17_] =
+                    ucl_slots45_[ucl_row16_ + ucl_x17_] =
 
 
                     ucl_v13_total;
@@ -65,53 +65,77 @@ UCL_INDEPENDENT
 
             { uint ucl_v14_i = (uint)ucl_first_id();
 #line 7 "kernels.cl"
-                { long ucl_first23_ = 0L; long ucl_end24_ = ucl_block_size(0); for (; ucl_first23_ < ucl_end24_;) { long ucl_cut25_ = ucl_end24_; if (ucl_cut_less((
+                { long ucl_next23_ = 0L; long ucl_last24_ = ucl_block_size(0); for (; ucl_next23_ < ucl_last24_;) { long ucl_first25_ = ucl_next23_; long ucl_end26_ = ucl_last24_; ucl_next23_ = ucl_last24_; uint ucl_v28_i =
 
 
 
-                        ucl_v14_i + (uint)ucl_first23_), n, 1L, ucl_first23_, ucl_cut25_)) {
+                        ucl_v14_i;
 #line 7 "kernels.cl"
-                            ucl_end24_ = ucl_cut25_; { long ucl_first27_ = ucl_first23_; for (; ucl_first27_ < ucl_end24_;) { long ucl_end28_ = ucl_end24_; long ucl_start26_ = ucl_first27_; ucl_cut_at_wrap((
+                        for (; ucl_first25_ < ucl_end26_;) { long ucl_cut27_ = ucl_end26_; if (ucl_cut_less((
 
 
 
-
-                                    ucl_v14_i + (uint)ucl_start26_), 1L, ucl_start26_, ucl_end28_);
+                            ucl_v14_i + (uint)ucl_first25_), n, 1L, ucl_first25_, ucl_cut27_)) {
 #line 7 "kernels.cl"
-                                    long ucl_x17_ = ucl_start26_; int ucl_x18_ = (int)ucl_start26_;
+                                if (ucl_wraps((
+
+
+
+                                ucl_v14_i + (uint)ucl_first25_), 1L, ucl_first25_, ucl_end26_)) {
+#line 7 "kernels.cl"
+                                    ucl_cut27_ = ucl_first25_ + 1L; ucl_next23_ = ucl_first25_ + 1L; ucl_last24_ = ucl_end26_;
+
+
+
+                                    ucl_v28_i = ucl_v14_i;
+#line 7 "kernels.cl"
+                                } ucl_end26_ = ucl_cut27_; { long ucl_first30_ = ucl_first25_; for (; ucl_first30_ < ucl_end26_;) { long ucl_end31_ = ucl_end26_; long ucl_start29_ = ucl_first30_; ucl_cut_at_wrap((
+
+
+
+
+                                        ucl_v14_i + (uint)ucl_start29_), 1L, ucl_start29_, ucl_end31_);
+#line 7 "kernels.cl"
+                                        long ucl_x17_ = ucl_start29_; int ucl_x18_ = (int)ucl_start29_;
 UCL_INDEPENDENT
 #line 7 "kernels.cl"
-                                    for (; ucl_x17_ < ucl_end28_; ++ucl_x17_, ++ucl_x18_) { double ucl_v13_total;
+                                        for (; ucl_x17_ < ucl_end31_; ++ucl_x17_, ++ucl_x18_) { double ucl_v13_total;
 
 
-                                        ucl_v13_total = ucl_slots42_[ucl_row16_ + ucl_x17_];
+                                            ucl_v13_total = ucl_slots45_[ucl_row16_ + ucl_x17_];
 
-                                        ucl_v13_total += x[(long)(ucl_v14_i + (uint)ucl_start26_) + (ucl_x17_ - ucl_start26_)];
+                                            ucl_v13_total += x[(long)(ucl_v14_i + (uint)ucl_start29_) + (ucl_x17_ - ucl_start29_)];
 #line 7 "kernels.cl"
-                                        ucl_slots42_[ucl_row16_ + ucl_x17_] =
+                                            ucl_slots45_[ucl_row16_ + ucl_x17_] =
 
 
-                                        ucl_v13_total;
+                                            ucl_v13_total;
 #line 7 "kernels.cl"
-                                    } ucl_first27_ = ucl_end28_; } }
+                                        } ucl_first30_ = ucl_end31_; } }
 
 
 
-                            ucl_v14_i += get_global_size(0);
+                                ucl_v14_i += get_global_size(0);
 #line 7 "kernels.cl"
-                        } else { ucl_first23_ = ucl_cut25_; } } }
+                            } else { ucl_first25_ = ucl_cut27_; } }
+
+
+
+                        ucl_v14_i = ucl_v28_i;
+#line 7 "kernels.cl"
+                    } }
 
 
 
             }
 #line 7 "kernels.cl"
-            { long ucl_start29_ = 0L; long ucl_x17_ = ucl_start29_; int ucl_x18_ = (int)ucl_start29_;
+            { long ucl_start32_ = 0L; long ucl_x17_ = ucl_start32_; int ucl_x18_ = (int)ucl_start32_;
 UCL_INDEPENDENT
 #line 7 "kernels.cl"
                 for (; ucl_x17_ < ucl_block_size(0); ++ucl_x17_, ++ucl_x18_) { double ucl_v13_total;
 
 
-                    ucl_v13_total = ucl_slots42_[ucl_row16_ + ucl_x17_];
+                    ucl_v13_total = ucl_slots45_[ucl_row16_ + ucl_x17_];
 
 
                     ucl_v11_part[(long)(int)ucl_v12_item + ucl_x17_] = ucl_v13_total;
@@ -125,11 +149,11 @@ UCL_INDEPENDENT
 
     { uint ucl_v15_step = (uint)(get_local_size(0) / 2UL); for (; ucl_v15_step > 0U;) {
 #line 7 "kernels.cl"
-            { long ucl_row16_ = 0L; long ucl_y31_ = 0L; long ucl_z32_ = 0L; for (; ucl_row16_ < ucl_block_size(0) * ucl_block_size(1) * ucl_block_size(2);) { ucl_enter_row(ucl_y31_, ucl_z32_);
+            { long ucl_row16_ = 0L; long ucl_y34_ = 0L; long ucl_z35_ = 0L; for (; ucl_row16_ < ucl_block_size(0) * ucl_block_size(1) * ucl_block_size(2);) { ucl_enter_row(ucl_y34_, ucl_z35_);
 
                     uint ucl_v12_item = 0U;
 #line 7 "kernels.cl"
-                    { long ucl_first33_ = 0L; for (; ucl_first33_ < ucl_block_size(0);) { long ucl_end34_ = ucl_block_size(0);
+                    { long ucl_first36_ = 0L; for (; ucl_first36_ < ucl_block_size(0);) { long ucl_end37_ = ucl_block_size(0);
 
 
 
@@ -138,12 +162,12 @@ UCL_INDEPENDENT
 
 
 
-                            if (ucl_cut_less((ucl_v12_item + (uint)ucl_first33_), ucl_v15_step, 1L, ucl_first33_, ucl_end34_)) {
+                            if (ucl_cut_less((ucl_v12_item + (uint)ucl_first36_), ucl_v15_step, 1L, ucl_first36_, ucl_end37_)) {
 #line 7 "kernels.cl"
-                                { long ucl_start35_ = ucl_first33_; long ucl_x17_ = ucl_start35_; int ucl_x18_ = (int)ucl_start35_;
+                                { long ucl_start38_ = ucl_first36_; long ucl_x17_ = ucl_start38_; int ucl_x18_ = (int)ucl_start38_;
 UCL_INDEPENDENT
 #line 7 "kernels.cl"
-                                    for (; ucl_x17_ < ucl_end34_; ++ucl_x17_, ++ucl_x18_) {
+                                    for (; ucl_x17_ < ucl_end37_; ++ucl_x17_, ++ucl_x18_) {
 
 
 
@@ -155,7 +179,7 @@ UCL_INDEPENDENT
 
                                         ucl_v11_part[(long)(int)ucl_v12_item + ucl_x17_] += ucl_v11_part[(long)(int)(ucl_v12_item + ucl_v15_step) + ucl_x17_];
 #line 7 "kernels.cl"
-                                    } } } ucl_first33_ = ucl_end34_; } } ucl_next_row(ucl_row16_, ucl_y31_, ucl_z32_, ((long)ucl_block_size(0)), ((long)ucl_block_size(1))); } }
+                                    } } } ucl_first36_ = ucl_end37_; } } ucl_next_row(ucl_row16_, ucl_y34_, ucl_z35_, ((long)ucl_block_size(0)), ((long)ucl_block_size(1))); } }
 
 
 
@@ -164,11 +188,11 @@ UCL_INDEPENDENT
 
             ucl_v15_step >>= 1; } }
 #line 7 "kernels.cl"
-    { long ucl_row16_ = 0L; long ucl_y37_ = 0L; long ucl_z38_ = 0L; for (; ucl_row16_ < ucl_block_size(0) * ucl_block_size(1) * ucl_block_size(2);) { ucl_enter_row(ucl_y37_, ucl_z38_);
+    { long ucl_row16_ = 0L; long ucl_y40_ = 0L; long ucl_z41_ = 0L; for (; ucl_row16_ < ucl_block_size(0) * ucl_block_size(1) * ucl_block_size(2);) { ucl_enter_row(ucl_y40_, ucl_z41_);
 
             uint ucl_v12_item = 0U;
 #line 7 "kernels.cl"
-            { long ucl_first39_ = 0L; for (; ucl_first39_ < ucl_block_size(0);) { long ucl_end40_ = ucl_block_size(0);
+            { long ucl_first42_ = 0L; for (; ucl_first42_ < ucl_block_size(0);) { long ucl_end43_ = ucl_block_size(0);
 
 
 
@@ -180,12 +204,12 @@ UCL_INDEPENDENT
 
 
 
-                    if (ucl_cut_equal((ucl_v12_item + (uint)ucl_first39_), 0U, 1L, ucl_first39_, ucl_end40_)) {
+                    if (ucl_cut_equal((ucl_v12_item + (uint)ucl_first42_), 0U, 1L, ucl_first42_, ucl_end43_)) {
 #line 7 "kernels.cl"
-                        { long ucl_start41_ = ucl_first39_; long ucl_x17_ = ucl_start41_; int ucl_x18_ = (int)ucl_start41_;
+                        { long ucl_start44_ = ucl_first42_; long ucl_x17_ = ucl_start44_; int ucl_x18_ = (int)ucl_start44_;
 #pragma GCC unroll 1
 #line 7 "kernels.cl"
-                            for (; ucl_x17_ < ucl_first39_ + 1L; ++ucl_x17_, ++ucl_x18_) {
+                            for (; ucl_x17_ < ucl_first42_ + 1L; ++ucl_x17_, ++ucl_x18_) {
 
 
 
@@ -200,4 +224,4 @@ UCL_INDEPENDENT
 
                                 sums[get_group_id(0)] = ucl_v11_part[0];
 #line 7 "kernels.cl"
-                            } } } ucl_first39_ = ucl_end40_; } } ucl_next_row(ucl_row16_, ucl_y37_, ucl_z38_, ((long)ucl_block_size(0)), ((long)ucl_block_size(1))); } } }
+                            } } } ucl_first42_ = ucl_end43_; } } ucl_next_row(ucl_row16_, ucl_y40_, ucl_z41_, ((long)ucl_block_size(0)), ((long)ucl_block_size(1))); } } }

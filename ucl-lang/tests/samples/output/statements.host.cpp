@@ -26,9 +26,9 @@ static inline void k(const ucl_item &ucl_self, int *o, uint ucl_offset1, void *r
         for (; p < n; p++) { if (t == (int *)0) { break; } else if (p & 1) { continue; } else { t[p] = i / ucl_divide_by(n); } } }
     do { m >>= ((int)c & 63); float *ucl_operand2_; int ucl_operand3_; ucl_operand2_ = f, ucl_operand3_ = i++, ucl_operand2_[ucl_operand3_] += scale(ucl_self, (float)m, (bool)!o); } while (m && f != (float *)0);
     for (; j-- > 0;) { long d; d = o - (int *)f; o[d] ^= mask, c *= 3; }
-    for (;;) { ulong z; z = (ulong)o; if (z) { return; } }
+    for (;;) { ulong z; z = (ulong)o; if (z) { break; } }
     ucl_body_inner(ucl_self, n ? o : (int *)0, 4);
-    end:;
-    ([](auto ucl_value0, auto ucl_value1, auto...) { return ucl_builtin::printf("%d é %s\n", (int)ucl_value0, (const char *)ucl_value1); })(n ? i : max(i, 2), ((const signed char *)"k"));
+    if (n) { end:;
+        ([](auto ucl_value0, auto ucl_value1, auto...) { return ucl_builtin::printf("%d é %s\n", (int)ucl_value0, (const char *)ucl_value1); })(n ? i : max(i, 2), ((const signed char *)"k")); }
     barrier(1);
 }

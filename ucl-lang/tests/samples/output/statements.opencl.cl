@@ -70,9 +70,9 @@ __kernel void k(__global int *o, __local int *t, __global void *raw, int n, ucha
         for (; p < n; p++) { if (t == (__local int *)0) { break; } else if (p & 1) { continue; } else { t[p] = i / ucl_divisor(n); } } }
     do { m >>= (int)c; __global float *ucl_operand2_; int ucl_operand3_; ucl_operand2_ = f, ucl_operand3_ = i++, ucl_operand2_[ucl_operand3_] += scale((float)m, (bool)!o); } while (m && f != (__global float *)0);
     for (; j-- > 0;) { long d = o - (__global int *)f; o[d] ^= mask, c *= 3; }
-    for (;;) { size_t z = (size_t)o; if (z) { return; } }
+    for (;;) { size_t z = (size_t)o; if (z) { break; } }
     inner(n ? o : (__global int *)0, 4, (ucl_offsets1){{0}});
-    end:;
-    ucl_printf0(n ? i : max(i, 2), "k", ucl_output);
+    if (n) { end:;
+        ucl_printf0(n ? i : max(i, 2), "k", ucl_output); }
     barrier(CLK_LOCAL_MEM_FENCE);
 }

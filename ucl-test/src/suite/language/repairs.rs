@@ -54,6 +54,24 @@ fn items_can_return_before_a_barrier(cx: &Context) -> Outcome {
             return t[0];
         }
         kernel void share(global int *x, int n) { START; x[l] = total(t, l, n, x[l]) - x[l]; }
+        void flip(local int *t, global int *x, int l, int n) {
+            if (l < n) { t[l] = x[l]; WAIT; x[l] = t[min(n, 8) - 1 - l]; } else return;
+        }
+        kernel void calls(global int *x, int n) {
+            local int t[8];
+            flip(t, x + 8 * get_group_id(0), get_local_id(0), n - 8 * get_group_id(0));
+        }
+        kernel void jumps(global int *x, int n) {
+            local int t[8];
+            int l = get_local_id(0), turn = 0;
+            x += 8 * get_group_id(0), n = min(n - 8 * (int)get_group_id(0), 8);
+            if (l >= n) goto end;
+        again:
+            t[l] = x[l];
+            switch (turn) { case 1: break; default: WAIT; x[l] = t[n - 1 - l]; }
+            if (turn < 9 && (WAIT, ++turn < 4)) goto again;
+        end:;
+        }
         kernel void knock_out(global int *x, int n) {
             START;
             t[l] = x[l];
@@ -72,8 +90,10 @@ fn items_can_return_before_a_barrier(cx: &Context) -> Outcome {
     let knocked_out =
         |i: i32, _| if (1..=3).contains(&(i % 8)) { i + 100 * (i % 8) } else { -i - 300 };
     type Expected = fn(i32, std::ops::Range<i32>) -> i32;
-    let kernels: [(_, Expected); 3] = [
+    let kernels: [(_, Expected); 5] = [
         ("reverse", |i, block| block.start + block.end - 1 - i),
+        ("calls", |i, block| block.start + block.end - 1 - i),
+        ("jumps", |i, block| block.start + block.end - 1 - i),
         ("share", |i, block| block.sum::<i32>() - i),
         ("knock_out", knocked_out),
     ];
@@ -140,18 +160,28 @@ fn local_variables_can_exceed_48_kib(cx: &Context) -> Outcome {
              if (l == 0) mark = 7;
              barrier(CLK_LOCAL_MEM_FENCE);
              o[l] = s[o[l]][99 - l] + extra[49 - l] + mark;
+         }
+         kernel void outer(global int *o, local int *extra) {
+             local int own[50];
+             int l = get_local_id(0);
+             own[l] = l;
+             k(o, extra);
+             o[l] += own[49 - l] + l - 49;
          }",
     );
     cx.skip_unless(cx.info().max_local_memory >= 61_000, "the device has too little local memory")?;
-    let (kernel, queue) = (cx.build_source(&source)?.kernel("k")?, cx.queue());
+    let (program, queue) = (cx.build_source(&source)?, cx.queue());
     let rows: Vec<i32> = (0..50).map(|item| 149 * item / 49).collect();
-    let mut out = queue.upload(&rows)?;
-    // SAFETY: each item has one element of `out` and of `extra`, and the rows are below 150.
-    unsafe {
-        queue.launch(&kernel, Shape::exact(50).block(50), (&mut out, Local::<i32>::new(50)))?
-    };
-    let expected = (0..).zip(rows).map(|(l, row)| 100 * row + 99 - l - (49 - l) + 7);
-    assert_eq!(queue.download(&out)?, Vec::from_iter(expected));
-    assert!(!cx.is_on("cuda") || kernel.resources().local_memory > 60_000);
+    // OpenCL leaves it to the driver whether a kernel that is called may have such variables.
+    for name in ["k", "outer"].into_iter().take(if cx.is_on("opencl") { 1 } else { 2 }) {
+        let (kernel, mut out) = (program.kernel(name)?, queue.upload(&rows)?);
+        // SAFETY: each item has one element of `out` and of `extra`, and the rows are below 150.
+        unsafe {
+            queue.launch(&kernel, Shape::exact(50).block(50), (&mut out, Local::<i32>::new(50)))?
+        };
+        let expected = (0..).zip(&rows).map(|(l, row)| 100 * row + 99 - l - (49 - l) + 7);
+        assert_eq!(queue.download(&out)?, Vec::from_iter(expected), "{name}");
+        assert!(!cx.is_on("cuda") || kernel.resources().local_memory > 60_000);
+    }
     Ok(())
 }
