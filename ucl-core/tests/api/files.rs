@@ -1,5 +1,4 @@
 //! Replacing a file keeps what the user had.
-#![cfg(unix)]
 
 use std::fs::{self, File, Permissions};
 use std::io::{Read, Write};

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use ucl::{Cache, Device, Settings, Source};
 use ucl_harness::property::{Mutator, Rng, check, pick, word};
 
-use crate::echo;
+use crate::idle;
 
 /// All that a build gives, and whether it came from the cache.
 fn build(device: &Device, source: &Source) -> (String, bool) {
@@ -27,7 +27,7 @@ fn a_damaged_entry_is_never_used() {
     let source = Source::from_text("#warning old\nkernel void k(global int *x) { *x = 1; }");
     let filled = || {
         let folder = tempfile::tempdir().unwrap();
-        let device = echo::open(Settings::plain().cache(Cache::new(&folder)));
+        let device = idle::open(Settings::plain().cache(Cache::new(&folder)));
         let (expected, _) = build(&device, &source);
         let is_entry = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "uclbin");
         (only_child(&only_child(folder.path(), |_| true), is_entry), device, expected, folder)
@@ -68,12 +68,12 @@ fn edits(rng: &mut Rng) -> String {
 
 #[test]
 fn after_any_edits_the_cache_gives_what_a_fresh_build_gives() {
-    let uncached = echo::open(Settings::plain());
+    let uncached = idle::open(Settings::plain());
     check(15, edits, |edits, rng| {
         let folder = tempfile::tempdir().unwrap();
         let path = |name: &str| folder.path().join(name);
         ["src", "inc"].map(path).iter().for_each(|folder| fs::create_dir(folder).unwrap());
-        let cached = echo::open(Settings::plain().cache(Cache::new(path("cache"))));
+        let cached = idle::open(Settings::plain().cache(Cache::new(path("cache"))));
         let start = "inc/a.h ~\ninc/b.h ~\nsrc/k.cl #include \"a.h\"~";
         for (name, text) in start.lines().chain(edits.lines()).filter_map(|it| it.split_once(' ')) {
             fs::write(path(name), text.replace('~', "\n")).unwrap();
