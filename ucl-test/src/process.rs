@@ -73,6 +73,12 @@ impl Subprocess {
         self
     }
 
+    /// Sets its working directory.
+    pub fn current_dir(mut self, folder: &Path) -> Self {
+        self.0.current_dir(folder);
+        self
+    }
+
     /// The command, with its output piped, for a case that does more than [`Subprocess::run`].
     pub fn command(self) -> Command {
         self.0

@@ -14,7 +14,6 @@ cases![
     slice_is_free_when_a_write_returns,
     lengths_that_differ_are_refused,
     ranges_outside_a_buffer_are_refused,
-    impossible_elements_are_refused,
     views_work_at_any_offset_in_copies,
     views_work_at_any_offset_as_arguments,
     split_parts_are_written_by_different_queues,
@@ -84,15 +83,6 @@ fn ranges_outside_a_buffer_are_refused(cx: &Context) -> Outcome {
     assert_fails(buffer.view_mut().split_at(6), ErrorKind::Invalid, &["5 elements"]);
     assert_fails(buffer.view_mut().chunks(0), ErrorKind::Invalid, &["chunk"]);
     assert_fails(buffer.view().reshape(2, 3), ErrorKind::Invalid, &["2 x 3"]);
-    Ok(())
-}
-
-fn impossible_elements_are_refused(cx: &Context) -> Outcome {
-    assert_fails(cx.queue().zeros::<()>(3), ErrorKind::Invalid, &["cannot be an element"]);
-    assert_fails(cx.queue().matrix::<()>(3, 3), ErrorKind::Invalid, &["cannot be an element"]);
-    assert_fails(cx.queue().zeros::<f64>(usize::MAX), ErrorKind::OutOfMemory, &[]);
-    assert_fails(cx.queue().pinned::<f64>(usize::MAX / 8 + 2), ErrorKind::OutOfMemory, &[]);
-    assert_fails(cx.queue().matrix::<f64>(1 << 33, 1 << 33), ErrorKind::OutOfMemory, &[]);
     Ok(())
 }
 

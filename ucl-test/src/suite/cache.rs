@@ -9,9 +9,9 @@ use super::programs::{answer, answering};
 use crate::{Context, Outcome, Subprocess};
 
 cases![
-    build_is_reused_until_a_header_or_option_changes,
-    damaged_entry_is_rebuilt;
-    once: processes_share_one_compilation,
+    build_is_reused_until_a_header_or_option_changes;
+    once: damaged_entry_is_rebuilt,
+    processes_share_one_compilation,
     process_killed_as_it_compiles_holds_up_no_other,
     cache_with_something_in_its_way_is_passed_over,
     environment_places_or_disables_the_cache,

@@ -1,5 +1,6 @@
 //! Kernels and helpers that several modules use.
 
+use std::sync::Barrier;
 use std::time::Duration;
 
 use ucl::{Kernel, Queue, Shape, Source};
@@ -66,6 +67,30 @@ pub(super) fn releasing<R>(hold: crate::Hold, job: impl FnOnce() -> R) -> R {
         });
         job()
     })
+}
+
+/// Starts `job` on so many threads at the same moment, each with its index.
+pub(super) fn together(threads: usize, job: impl Fn(usize) -> Outcome + Sync) -> Outcome {
+    let (start, job) = (&Barrier::new(threads), &job);
+    std::thread::scope(|scope| {
+        let spawn = |index| {
+            scope.spawn(move || {
+                start.wait();
+                job(index)
+            })
+        };
+        let threads: Vec<_> = (0..threads).map(spawn).collect();
+        threads.into_iter().try_for_each(|thread| thread.join().expect("a thread panicked"))
+    })
+}
+
+/// Panics as it drops.
+pub(super) struct Bomb;
+
+impl Drop for Bomb {
+    fn drop(&mut self) {
+        panic!("while dropping");
+    }
 }
 
 /// 0, 1, 2 and so on.

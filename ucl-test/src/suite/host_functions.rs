@@ -11,19 +11,15 @@ cases![
     functions_run_in_order_off_the_callers_thread,
     function_changes_pinned_memory_between_copies,
     panic_is_reported_once_and_later_work_runs,
-    error_reaches_the_queue_that_waited_for_it,
     call_that_would_wait_for_itself_is_an_error,
-    function_may_drop_the_last_of_everything,
 ];
 
 fn functions_run_in_order_off_the_callers_thread(cx: &Context) -> Outcome {
     let (sender, calls) = mpsc::channel();
     for n in 0..100 {
         let sender = sender.clone();
-        cx.queue().call(move || {
-            sender.send((n, std::thread::current().id())).expect("the case listens");
-            Ok(())
-        })?;
+        cx.queue()
+            .call(move || sender.send((n, std::thread::current().id())).map_err(Error::user))?;
     }
     cx.queue().finish()?;
     let (order, threads): (Vec<_>, Vec<_>) = calls.try_iter().unzip();
@@ -59,17 +55,6 @@ fn panic_is_reported_once_and_later_work_runs(cx: &Context) -> Outcome {
     Ok(queue.finish()?)
 }
 
-fn error_reaches_the_queue_that_waited_for_it(cx: &Context) -> Outcome {
-    let (failing, waiting, apart) = (cx.queue(), cx.device().queue()?, cx.device().queue()?);
-    let mut x = failing.zeros::<i32>(1)?;
-    failing.call(|| Err(Error::new(ErrorKind::Io, "the disk is full")))?;
-    failing.fill(&mut x, 5)?;
-    apart.finish()?;
-    assert_fails(waiting.download(&x), ErrorKind::Io, &["the disk is full"]);
-    assert_eq!(waiting.download(&x)?, [5]);
-    Ok(())
-}
-
 fn call_that_would_wait_for_itself_is_an_error(cx: &Context) -> Outcome {
     let (queue, (sender, results)) = (cx.queue().clone(), mpsc::channel());
     let (x, pinned, event) = (queue.upload(&[1])?, queue.pinned::<i32>(1)?, queue.record()?);
@@ -85,32 +70,11 @@ fn call_that_would_wait_for_itself_is_an_error(cx: &Context) -> Outcome {
             device.pool().trim(),
             device.program(&common::source()).build().map(drop),
         ];
-        sender.send(attempts).expect("the case listens");
-        Ok(())
+        sender.send(attempts).map_err(Error::user)
     })?;
     cx.queue().finish()?;
     for result in results.recv()? {
         assert_fails(result, ErrorKind::Deadlock, &["host function"]);
     }
-    Ok(())
-}
-
-fn function_may_drop_the_last_of_everything(cx: &Context) -> Outcome {
-    let (queue, (sender, done)) = (cx.open(cx.settings()).queue()?, mpsc::channel());
-    let append = queue.device().program(&common::source()).build()?.kernel("append")?;
-    let mut x = queue.upload(&[1])?;
-    launch!(queue, append, Shape::exact(1), (2, &mut x))?;
-    queue.finish()?;
-    let (hold, last) = (cx.hold(&queue)?, (queue.clone(), append, x));
-    queue.call(move || {
-        drop(last);
-        Ok(())
-    })?;
-    queue.call(move || {
-        sender.send("later work ran").expect("the case listens");
-        Ok(())
-    })?;
-    drop((queue, hold));
-    assert_eq!(done.recv()?, "later work ran");
     Ok(())
 }

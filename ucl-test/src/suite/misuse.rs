@@ -10,8 +10,9 @@ use ucl::ErrorKind::{Busy, Deadlock, DeviceLost, Invalid, OutOfMemory, Panic};
 use ucl::flow::Pipeline;
 use ucl::{Access, CastTo, Queue};
 
-use super::common::{count, releasing};
-use crate::wrap::{Bare, Call, Failing};
+use super::common::{Bomb, count, releasing};
+use super::rules::rig::bare;
+use crate::wrap::{Call, Failing};
 use crate::{Context, Outcome, assert_fails, assert_same};
 
 cases![
@@ -35,14 +36,6 @@ cases![
 
 fn panics(job: impl FnOnce()) -> bool {
     catch_unwind(AssertUnwindSafe(job)).is_err()
-}
-
-struct Bomb;
-
-impl Drop for Bomb {
-    fn drop(&mut self) {
-        panic!("while dropping");
-    }
 }
 
 fn forgotten_read_guard_refuses_every_writer(cx: &Context) -> Outcome {
@@ -207,8 +200,7 @@ fn panic_while_lending_leaves_the_memory_usable(cx: &Context) -> Outcome {
 
 /// A queue of a device that the library takes for lost, though its work still runs.
 fn lost_queue(cx: &Context) -> Outcome<Queue> {
-    // SAFETY: the backend is ucl's own, or was vouched for when it was registered.
-    let failing = Failing::new(&unsafe { Bare::new(cx.backend()) });
+    let failing = Failing::new(&bare(cx));
     let queue = failing.bare().device(cx.settings()).queue()?;
     failing.fail_only(Call::Finish, 0, DeviceLost);
     assert_fails(queue.finish(), DeviceLost, &[]);
@@ -254,6 +246,7 @@ fn sizes_that_overflow_are_refused(cx: &Context) -> Outcome {
     // Each of these wraps around to a small number of bytes somewhere, if nothing checks.
     for huge in [usize::MAX, usize::MAX / 2 + 2, usize::MAX / 4 + 2, usize::MAX / 128 + 2] {
         assert_fails(queue.zeros::<i32>(huge), OutOfMemory, &[]);
+        assert_fails(queue.pinned::<i32>(huge), OutOfMemory, &[]);
         assert_fails(queue.matrix::<i32>(huge, 1), OutOfMemory, &[]);
         assert_fails(queue.matrix::<i32>(2, huge), OutOfMemory, &[]);
         assert_fails(queue.mirrored_matrix::<f64, f32>(huge, huge), OutOfMemory, &[]);
@@ -288,6 +281,7 @@ fn element_with_no_size_or_too_much_alignment_is_refused(cx: &Context) -> Outcom
     fn check<T: Pod + Send + Sync>(queue: &Queue) -> Outcome {
         let phrase = &["cannot be an element"];
         assert_fails(queue.upload(&[T::zeroed()]), Invalid, phrase);
+        assert_fails(queue.zeros::<T>(1), Invalid, phrase);
         assert_fails(queue.pinned::<T>(1), Invalid, phrase);
         assert_fails(queue.matrix::<T>(2, 2), Invalid, phrase);
         assert_fails(queue.mirrored::<T, T>(1), Invalid, phrase);

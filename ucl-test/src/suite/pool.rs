@@ -7,7 +7,6 @@ use crate::{Context, Outcome, assert_fails, assert_same};
 
 cases![
     usage_counts_what_is_in_use_cached_and_at_peak,
-    small_buffers_share_pages_and_stay_apart,
     freed_block_waits_for_its_work_before_reuse,
     freed_pinned_block_waits_for_its_upload,
     limit_is_met_by_releasing_the_cache,
@@ -40,19 +39,6 @@ fn usage_counts_what_is_in_use_cached_and_at_peak(cx: &Context) -> Outcome {
     cx.device().pool().trim()?;
     assert_eq!(usage(cx)[..2], [4.0, 0.0]);
     assert_same(&cx.queue().download(&again)?, &vec![0; 4 * MIB]);
-    Ok(())
-}
-
-fn small_buffers_share_pages_and_stay_apart(cx: &Context) -> Outcome {
-    let queue = cx.queue();
-    let buffers = (0..1000).map(|n| queue.upload(&[n; 128])).collect::<Result<Vec<_>, _>>()?;
-    let [in_use, cached, _] = usage(cx);
-    assert!(in_use + cached <= 4.0, "{in_use} + {cached} MiB");
-    let mut all = queue.zeros::<i32>(128_000)?;
-    for (buffer, mut part) in buffers.iter().zip(all.view_mut().chunks(128)?) {
-        queue.copy(buffer, &mut part)?;
-    }
-    assert_same(&queue.download(&all)?, &(0..128_000).map(|i| i / 128).collect::<Vec<_>>());
     Ok(())
 }
 
@@ -122,12 +108,11 @@ fn out_of_memory_gives_the_sizes_and_does_no_harm(cx: &Context) -> Outcome {
 }
 
 fn memory_stays_flat_over_a_million_allocations(cx: &Context) -> Outcome {
-    let (mut alive, mut random) = ([const { None }; 16], 1_u64);
+    let (mut alive, mut random) = ([const { None }; 16], fastrand::Rng::with_seed(1));
     for _ in 0..1_000_000 {
-        random = random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        let (slot, len) = ((random >> 60) as usize, (random >> 32) as usize % MIB);
+        let (slot, len) = (random.usize(..16), random.usize(..MIB) >> random.u8(..16));
         // SAFETY: nothing reads it.
-        alive[slot] = Some(unsafe { cx.queue().uninit::<u8>(len >> ((random >> 56) & 15))? });
+        alive[slot] = Some(unsafe { cx.queue().uninit::<u8>(len)? });
     }
     drop(alive);
     // Without reuse the sizes would add up to 60 GiB.

@@ -89,8 +89,7 @@ fn relative_paths_follow_the_working_directory(cx: &Context) -> Outcome {
         cx.write("kernels/main.cl", format!("#include <value.h>\n{}", answering("VALUE")))?;
         cx.write("headers/value.h", "#include \"../kernels/more.h\"\n#define VALUE (MORE + 1)\n")?;
         cx.write("kernels/more.h", "#define MORE 8\n")?;
-        let moved = cx.subprocess("moved").command().current_dir(cx.folder()).output()?;
-        return crate::Subprocess::judge(moved).map(drop);
+        return cx.subprocess("moved").current_dir(cx.folder()).run().map(drop);
     }
     let builder = cx.device().program_from_file("kernels/main.cl").include_dir("headers");
     assert_eq!(answer(&builder.build()?)?, 9);

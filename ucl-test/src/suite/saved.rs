@@ -281,8 +281,7 @@ fn cuda_finds_headers_as_a_c_compiler_does(cx: &Context) -> Outcome {
     assert_holds(&saved.to_bytes()?, cx, &["NAMED 300", "FAR 20", "NEAR 1"]);
     cx.write("project/stray.cu", "#include \"stray.h\"")?;
     cx.write("stray.h", "// in the current folder, which is not the source's")?;
-    let output = cx.subprocess("stray").command().current_dir(cx.folder()).output()?;
-    crate::Subprocess::judge(output).map(drop)
+    cx.subprocess("stray").current_dir(cx.folder()).run().map(drop)
 }
 
 fn saved_cuda_holds_only_what_some_gpu_would_compile(cx: &Context) -> Outcome {

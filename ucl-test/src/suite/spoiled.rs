@@ -350,8 +350,7 @@ fn gpu_fault_is_printed_at_exit_and_spoils_its_downloads_faults_on_purpose(
     )?;
     let Some(role) = cx.role() else {
         for (role, is_printed) in [("exit", true), ("drop", true), ("wait", false)] {
-            let output = cx.subprocess(role).command().current_dir(cx.folder()).output()?;
-            let text = crate::Subprocess::judge(output)?;
+            let text = cx.subprocess(role).current_dir(cx.folder()).run()?;
             assert_eq!(text.matches(UNREPORTED).count(), usize::from(is_printed), "{role}: {text}");
         }
         return Ok(());

@@ -4,9 +4,8 @@
 
 use ucl::{Memory, Queue};
 
-use super::common::{count, noise};
-use super::rules::rig::bare;
-use crate::wrap::Recording;
+use super::common::{count, noise, together};
+use super::rules::rig::staged;
 use crate::{Context, Outcome, assert_same};
 
 cases![
@@ -29,8 +28,7 @@ fn staging(cx: &Context) -> Outcome<Queue> {
     if !cx.info().shares_host_memory {
         return Ok(cx.queue().clone());
     }
-    let apart = Recording::restricted(&bare(cx), |info| info.shares_host_memory = false);
-    Ok(apart.bare().device(cx.settings()).queue()?)
+    Ok(staged(cx).device(cx.settings()).queue()?)
 }
 
 /// The elements of `from`, by a way that shares no code with staging.
@@ -115,8 +113,7 @@ fn many_small_writes_keep_their_own_values(cx: &Context) -> Outcome {
 }
 
 fn many_queues_need_the_staging_memory_of_one(cx: &Context) -> Outcome {
-    let apart = Recording::restricted(&bare(cx), |info| info.shares_host_memory = false);
-    let device = apart.bare().device(cx.settings());
+    let device = staged(cx).device(cx.settings());
     let (bytes, pool) = (noise(9 * MIB), device.pinned_pool());
     let queues = (0..64).map(|_| device.queue()).collect::<ucl::Result<Vec<_>>>()?;
     let mut buffer = queues[0].zeros(bytes.len())?;
@@ -133,19 +130,14 @@ fn many_queues_need_the_staging_memory_of_one(cx: &Context) -> Outcome {
 
 fn threads_that_transfer_at_once_keep_their_own_values(cx: &Context) -> Outcome {
     let (device, bytes) = (staging(cx)?.device().clone(), noise(6 * MIB));
-    let transfer = |thread: usize| -> ucl::Result<()> {
+    together(8, |thread| {
         let queue = device.queue()?;
         for len in [100, 5 * MIB, 300 * KIB, 70 * KIB, 3 * MIB] {
             let sent = &bytes[thread..thread + len];
             assert_same(&queue.download(&queue.upload(sent)?)?, sent);
         }
         Ok(())
-    };
-    std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..8).map(|thread| scope.spawn(move || transfer(thread))).collect();
-        threads.into_iter().try_for_each(|thread| thread.join().expect("it has not panicked"))
-    })?;
-    Ok(())
+    })
 }
 
 fn paused_queue_holds_up_no_other_transfer(cx: &Context) -> Outcome {
@@ -153,12 +145,11 @@ fn paused_queue_holds_up_no_other_transfer(cx: &Context) -> Outcome {
     let paused = free.device().queue()?;
     let (mut behind, mut beside) = (free.zeros(bytes.len())?, free.zeros(bytes.len())?);
     free.finish()?;
-    let (resume, resumed) = std::sync::mpsc::channel::<()>();
-    paused.call(move || resumed.recv().map_err(ucl::Error::user))?;
+    let hold = cx.hold(&paused)?;
     paused.write(&bytes, &mut behind)?;
     free.write(&bytes, &mut beside)?;
     assert_same(&free.download(&beside)?, &bytes);
-    resume.send(())?;
+    drop(hold);
     assert_same(&paused.download(&behind)?, &bytes);
     Ok(())
 }

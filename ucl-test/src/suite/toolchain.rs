@@ -19,8 +19,7 @@ fn compiler_is_asked_for_its_version_once(cx: &Context) -> Outcome {
     let compiler = std::env::var("CXX").ok().filter(|name| !name.is_empty());
     let compiler = compiler.unwrap_or("c++".into());
     cx.write("noting.sh", format!("echo \"$1\" >> runs\nexec {compiler} \"$@\"\n"))?;
-    let mut builder = cx.subprocess("build").env("CXX", "sh noting.sh").command();
-    crate::Subprocess::judge(builder.current_dir(cx.folder()).output()?)?;
+    cx.subprocess("build").env("CXX", "sh noting.sh").current_dir(cx.folder()).run()?;
     let runs = std::fs::read_to_string(cx.folder().join("runs"))?;
     assert_eq!(
         runs.lines().map(|first| first == "--version").collect::<Vec<_>>(),

@@ -7,6 +7,8 @@ use ucl::flow::Tasks;
 use ucl::{Shape, Source};
 
 use super::{Rig, ramp};
+use crate::suite::blame::SPLIT;
+use crate::suite::common::Bomb;
 use crate::{Context, Outcome, assert_fails};
 
 cases![
@@ -72,16 +74,7 @@ fn kernel_that_faults_on_purpose_fails_only_its_dependents(cx: &Context) -> Outc
     cx.only_on("host")?;
     let rig = Rig::new(cx)?;
     let Rig { tasks, kernels } = &rig;
-    let text = "__kernel void split(__global uint *x) {
-        if (get_local_id(0) == 0) {
-            barrier(CLK_GLOBAL_MEM_FENCE);
-            x[0] = 1;
-        } else {
-            barrier(CLK_GLOBAL_MEM_FENCE);
-            x[1] = 2;
-        }
-    }";
-    let split = tasks.program(&Source::from_text(text))?.kernel("split")?;
+    let split = tasks.program(&Source::from_text(SPLIT.replace("int", "uint")))?.kernel("split")?;
     let (start, lost, derived) = (tasks.expect(2)?, tasks.zeros(2)?, tasks.zeros(2)?);
     kernels.combine(tasks.task(), [&start, &start, &lost], 0)?;
     // SAFETY: the host reports a barrier that only part of a block reaches.
@@ -126,12 +119,6 @@ fn panic_fails_its_task_with_the_message(_: &Context) -> Outcome {
 }
 
 fn panic_in_a_destructor_spares_the_worker(_: &Context) -> Outcome {
-    struct Bomb;
-    impl Drop for Bomb {
-        fn drop(&mut self) {
-            panic!("while dropping");
-        }
-    }
     let tasks = Tasks::builder().cpu_workers(1).build()?;
     let (x, run, skipped) = (tasks.zeros::<u8>(1)?, Bomb, Bomb);
     let hold = |_: &Bomb| Ok(());

@@ -36,7 +36,7 @@ type Words = Vec<u32>;
 type Numbered = (Tag<u32>, Words);
 
 /// `x = 2 * x + 1`.
-pub(super) fn affine<I>(devices: &[Device]) -> ucl::Result<Stage<I, I>>
+fn affine<I>(devices: &[Device]) -> ucl::Result<Stage<I, I>>
 where
     I: ucl::flow::Item<OnDevice = Buffer<u32>>,
 {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use fastrand::Rng;
 use ucl::flow::{Data, Tasks};
 
 use super::{Kernels, Rig, two_devices};
@@ -54,32 +55,27 @@ enum Step {
     },
 }
 
-struct Random(u64);
+struct Random(Rng);
 
 impl Random {
-    fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        (self.0 >> 33) as usize % bound
-    }
-
     /// Steps over at least 3 `arrays`.
     fn steps(&mut self, count: usize, arrays: &[usize]) -> Vec<Step> {
         (0..count).map(|_| self.step(arrays.to_vec())).collect()
     }
 
     fn step(&mut self, mut arrays: Vec<usize>) -> Step {
-        (1..arrays.len()).for_each(|index| arrays.swap(index, self.below(index + 1)));
-        let (x, y, z, b) = (arrays[0], arrays[1], arrays[2], self.below(1 << 30) as u32);
-        let device = [None, None, Some(0), Some(1)][self.below(4)];
-        match self.below(100) {
+        self.0.shuffle(&mut arrays);
+        let (x, y, z, b) = (arrays[0], arrays[1], arrays[2], self.0.u32(..1 << 30));
+        let device = [None, None, Some(0), Some(1)][self.0.usize(..4)];
+        match self.0.usize(..100) {
             0..30 => Step::Affine { x, b, device },
-            30..60 => Step::Combine { xyz: [x, [x, y][self.below(2)], z], b, device },
+            30..60 => Step::Combine { xyz: [x, [x, y][self.0.usize(..2)], z], b, device },
             60..75 => Step::Rotate { x, y },
             75..85 => Step::Quarters { x, y },
             85..90 => Step::Set { x, b },
             90 => Step::Fail { x },
             _ => {
-                arrays.truncate(3 + self.below(3));
+                arrays.truncate(3 + self.0.usize(..3));
                 Step::Spawn { children: self.steps(4, &arrays), lent: arrays }
             }
         }
@@ -183,7 +179,7 @@ fn check_graph(
     len: usize,
     rounds: usize,
 ) -> ucl::Result<()> {
-    let (mut random, all) = (Random(seed), Vec::from_iter(0..ARRAYS));
+    let (mut random, all) = (Random(Rng::with_seed(seed)), Vec::from_iter(0..ARRAYS));
     let arrays: Arc<[_]> = all.iter().map(|_| tasks.expect(len)).collect::<ucl::Result<_>>()?;
     let mut expected = vec![None; ARRAYS];
     let inputs = Vec::from_iter(all.iter().map(|&x| Step::Set { x, b: x as u32 * 1000 }));

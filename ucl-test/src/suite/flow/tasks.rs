@@ -8,6 +8,7 @@ use ucl::flow::{Data, Tasks};
 use ucl::{Local, Null, Shape};
 
 use super::{PATIENCE, Rig, ramp, two_devices};
+use crate::suite::common::together;
 use crate::{Context, Outcome, assert_fails, assert_same};
 
 cases![
@@ -359,16 +360,13 @@ fn threads_submit_at_once(_: &Context) -> Outcome {
             Ok(())
         })
     };
-    std::thread::scope(|scope| {
-        for _ in 0..8 {
-            scope.spawn(|| {
-                (0..20).for_each(|_| {
-                    let batch = [(); 25].map(|()| add_one().expect("it is accepted"));
-                    batch[24].wait().expect("it succeeds");
-                })
-            });
+    together(8, |_| {
+        for _ in 0..20 {
+            let batch = (0..25).map(|_| add_one()).collect::<ucl::Result<Vec<_>>>()?;
+            batch[24].wait()?;
         }
-    });
+        Ok(())
+    })?;
     assert_eq!(tasks.get(&count)?, [4000]);
     Ok(())
 }

@@ -6,14 +6,15 @@ use std::sync::mpsc;
 use ucl::backend::MemoryKind;
 use ucl::{ErrorKind, Settings, Trace};
 
-use super::rig::{bare, eventually, soaks};
-use super::tour::{CORE, LAYERS, Scene, TRANSFERS, programs};
+use super::rig::{bare, eventually, soaks, staged};
+use super::tour::{CORE, LAYERS, Scene, TRANSFERS, algorithms, pipeline, programs, tasks, tuning};
 use crate::wrap::{Bare, Call, Failing, Recording};
 use crate::{Context, Outcome, assert_fails};
 
 cases![
     each_backend_call_can_fail_in_turn,
-    each_backend_call_can_fail_in_turn_in_algorithms_flow_and_tuning,
+    each_backend_call_can_fail_in_turn_in_algorithms_and_tuning,
+    each_backend_call_can_fail_in_turn_in_tasks_and_pipelines,
     each_backend_call_can_fail_in_turn_with_a_warm_cache,
     each_backend_call_can_fail_in_turn_while_checking_and_tracing,
     device_can_be_lost_at_each_backend_call,
@@ -46,9 +47,15 @@ fn each_backend_call_can_fail_in_turn(cx: &Context) -> Outcome {
     Ok(())
 }
 
-fn each_backend_call_can_fail_in_turn_in_algorithms_flow_and_tuning(cx: &Context) -> Outcome {
-    let failed = Sweep { in_full: 3, ..Sweep::new(staged(cx)) }.run(LAYERS)?;
+fn each_backend_call_can_fail_in_turn_in_algorithms_and_tuning(cx: &Context) -> Outcome {
+    let failed = Sweep { in_full: 3, ..Sweep::new(staged(cx)) }.run(&[algorithms, tuning])?;
     assert!([Call::Compile, Call::Launch, Call::Since].iter().all(|call| failed.contains(call)));
+    Ok(())
+}
+
+fn each_backend_call_can_fail_in_turn_in_tasks_and_pipelines(cx: &Context) -> Outcome {
+    let failed = Sweep::new(staged(cx)).run(&[tasks, pipeline])?;
+    assert!([Call::Launch, Call::Copy, Call::Fill].iter().all(|call| failed.contains(call)));
     Ok(())
 }
 
@@ -80,20 +87,12 @@ fn a_host_function_whose_submission_fails_never_runs(cx: &Context) -> Outcome {
     let (hold, (sender, ran)) = (cx.hold(&queue)?, mpsc::channel());
     // A traced pause lies between two events, so the second fails with the pause in place.
     failing.fail_call(2, ErrorKind::Driver);
-    let submitted = queue.call(move || {
-        sender.send(()).unwrap();
-        Ok(())
-    });
+    let submitted = queue.call(move || sender.send(()).map_err(ucl::Error::user));
     drop(hold);
     assert_fails(submitted, ErrorKind::Driver, &["Record was failed on purpose"]);
     queue.finish()?;
     assert_eq!(ran.try_recv(), Err(mpsc::TryRecvError::Disconnected));
     Ok(())
-}
-
-/// The device with a memory of its own, as a GPU has.
-fn staged(cx: &Context) -> Bare {
-    Recording::restricted(&bare(cx), |info| info.shares_host_memory = false).bare().clone()
 }
 
 /// Fails each call of a scene in a run of its own.

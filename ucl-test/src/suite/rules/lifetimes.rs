@@ -27,6 +27,8 @@ fn dropped_resources_are_freed_after_their_work_without_blocking(cx: &Context) -
     kernels.blend(&queue, input.slice(1..2)?, result.view_mut())?;
     queue.finish()?;
 
+    // Over its limit, the pool gives a dropped block back to the driver.
+    device.pool().set_limit(Some(0))?;
     let hold = cx.hold(&queue)?;
     queue.copy(&pinned, &mut input.slice_mut(..1)?)?;
     queue.replay(&graph)?;
@@ -56,16 +58,18 @@ fn every_object_is_gone_after_the_last_drop_in_any_order(cx: &Context) -> Outcom
         let kernels = Kernels::build(&device)?;
         let (one, two, null) = (device.queue()?, device.default_queue()?, device.null_queue()?);
         let (mut x, mut y) = (one.upload(&[1_u32])?, two.zeros(1)?);
-        let (mut pinned, mut own) = (one.pinned(1)?, device.pin(vec![0_u32])?);
+        let (mut pinned, mut result) = (one.pinned(1)?, vec![0_u32]);
+        // SAFETY: `result` is left alone until this is dropped.
+        let mut own = unsafe { device.pin_raw(result.as_mut_ptr(), 1)? };
         let (graph, mut bound) = (device.graph(), kernels.mix.bind());
         kernels.blend(&graph, x.view(), y.view_mut())?;
         bound.add_arg(&mut x)?;
         two.replay(&graph)?;
         null.copy(&y, &mut pinned)?;
         one.call_with(&mut pinned, |_| Ok(()))?;
-        two.copy(&x, &mut own)?;
+        two.copy(&y, &mut own)?;
         let texture = device.info().capabilities.images.then(|| x.texture()).transpose()?;
-        let event = one.record()?;
+        let (event, weak) = (one.record()?, device.downgrade());
 
         macro_rules! boxed {
             ($($value:ident),*) => { vec![$(Box::new($value) as Box<dyn Any>),*] };
@@ -75,7 +79,9 @@ fn every_object_is_gone_after_the_last_drop_in_any_order(cx: &Context) -> Outcom
         ];
         Rng::with_seed(seed).shuffle(&mut all);
         drop(all);
+        assert_eq!(result, [blended(1, 0)]);
         assert!(eventually(|| recording.alive().is_empty()), "{seed}: {:?}", recording.alive());
+        assert_eq!(weak.upgrade(), None);
     }
     Ok(())
 }
@@ -86,13 +92,15 @@ fn a_host_function_may_drop_the_last_handle(cx: &Context) -> Outcome {
     let mut x = queue.zeros(1)?;
     kernels.mix(&queue, x.view_mut(), 1)?;
     queue.finish()?;
-    let (send, receive) = mpsc::channel();
+    let ((send, receive), (tell, told)) = (mpsc::channel(), mpsc::channel());
     queue.call(move || {
         drop(receive.recv());
         Ok(())
     })?;
     kernels.mix(&queue, x.view_mut(), 1)?;
+    queue.call(move || tell.send("later work ran").map_err(ucl::Error::user))?;
     send.send((device, kernels, queue, x)).unwrap();
+    assert_eq!(told.recv()?, "later work ran");
     assert!(eventually(|| recording.alive().is_empty()), "{:?}", recording.alive());
     Ok(())
 }

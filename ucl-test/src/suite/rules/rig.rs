@@ -14,6 +14,11 @@ pub(crate) fn bare(cx: &Context) -> Bare {
     unsafe { Bare::new(cx.backend()) }
 }
 
+/// The device with a memory of its own, as a GPU has, so that transfers are staged.
+pub(crate) fn staged(cx: &Context) -> Bare {
+    Recording::restricted(&bare(cx), |info| info.shares_host_memory = false).bare().clone()
+}
+
 /// What the kernel `mix` does to an element.
 pub(crate) fn mixed(x: u32, salt: u32) -> u32 {
     x.wrapping_mul(31).wrapping_add(salt)

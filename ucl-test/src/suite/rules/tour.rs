@@ -189,7 +189,7 @@ pub(super) fn programs(device: &Device) -> Result<()> {
     Ok(())
 }
 
-fn algorithms(device: &Device) -> Result<()> {
+pub(super) fn algorithms(device: &Device) -> Result<()> {
     let queue = device.queue()?;
     let (mut x, mut kept) = (queue.upload(&[0_u32, 2, 3])?, queue.zeros::<u32>(3)?);
     // SAFETY: the code touches only its own element.
@@ -200,10 +200,11 @@ fn algorithms(device: &Device) -> Result<()> {
     Ok(())
 }
 
-fn tasks(device: &Device) -> Result<()> {
+pub(super) fn tasks(device: &Device) -> Result<()> {
     let tasks = Tasks::builder().device(device).cpu_workers(1).build()?;
-    let mix = tasks.program(&Source::from_text(SOURCE))?.kernel("mix")?;
-    let x = tasks.data(vec![1_u32])?;
+    let program = tasks.program(&Source::from_text(SOURCE))?;
+    let (mix, blend) = (program.kernel("mix")?, program.kernel("blend")?);
+    let (x, y) = (tasks.data(vec![1_u32])?, tasks.zeros::<u32>(1)?);
     // SAFETY: there is one item for each element.
     let launch =
         |salt: u32| unsafe { tasks.task().launch(&mix, Kernels::shape(1), (x.write(), salt)) };
@@ -213,11 +214,13 @@ fn tasks(device: &Device) -> Result<()> {
         Ok(())
     })?;
     launch(3)?;
-    assert_eq!(tasks.get(&x)?, [mixed(mixed(1, 2) + 1, 3)]);
+    // SAFETY: as above.
+    unsafe { tasks.task().launch(&blend, Kernels::shape(1), (x.read(), y.produce())) }?;
+    assert_eq!(tasks.get(&y)?, [blended(mixed(mixed(1, 2) + 1, 3), 0)]);
     tasks.shut_down()
 }
 
-fn pipeline(device: &Device) -> Result<()> {
+pub(super) fn pipeline(device: &Device) -> Result<()> {
     let source = Source::from_text(SOURCE);
     let stage: Stage<Vec<u32>, Vec<u32>> =
         Stage::kernel([device], &source, "mix", |queue, kernel, mut x: Buffer<u32>| {
@@ -233,7 +236,7 @@ fn pipeline(device: &Device) -> Result<()> {
     results.into_iter().try_for_each(|result| result.map(drop))
 }
 
-fn tuning(device: &Device) -> Result<()> {
+pub(super) fn tuning(device: &Device) -> Result<()> {
     let queue = device.queue()?;
     let mut x = queue.upload(&[1_u32, 2])?;
     let tuner = Tuner::new(&Source::from_text(SOURCE), "mix").blocks([1, 2]);
