@@ -11,14 +11,17 @@ use ucl_harness::main;
 mod allocations;
 mod bare;
 mod cases;
+#[cfg(test)]
+mod cuda_builds;
 mod measure;
 pub mod peers;
 mod report;
 
 use std::io::{Write, stdout};
 use std::process::ExitCode;
+use std::sync::atomic::Ordering::Relaxed;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Parser;
 use clap::builder::PossibleValuesParser;
 
@@ -63,9 +66,8 @@ pub fn run(peers: &'static [peers::Entry]) -> Result<ExitCode> {
     if let Some(order) = &arguments.first_result {
         return cases::first_result(order).map(|()| ExitCode::SUCCESS);
     }
-    if arguments.cpu_time {
-        measure::count_cpu_time()?;
-    }
+    ensure!(cfg!(unix) || !arguments.cpu_time, "--cpu-time needs Unix");
+    measure::COUNTS_CPU_TIME.store(arguments.cpu_time, Relaxed);
     // A cache of its own, so that cold builds are cold and leave nothing behind.
     let cache = tempfile::tempdir()?;
     let settings = ucl::Settings::from_environment()?.cache(ucl::Cache::new(cache.path()));

@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -34,33 +33,34 @@ pub fn a_peer_failed() -> bool {
     A_PEER_FAILED.load(Ordering::Relaxed)
 }
 
-/// The clock that [`timed`] reads, if not the one on the wall.
-static CLOCK: OnceLock<fn() -> Duration> = OnceLock::new();
+/// Whether [`timed`] counts [`cpu_time`], and not the time on the wall.
+pub static COUNTS_CPU_TIME: AtomicBool = AtomicBool::new(false);
 
-/// Makes [`timed`] count the processor time of this process and of its children that have ended.
-pub fn count_cpu_time() -> Result<()> {
-    #[cfg(unix)]
-    CLOCK.get_or_init(|| {
-        || {
-            let times = [libc::RUSAGE_SELF, libc::RUSAGE_CHILDREN].into_iter().flat_map(|whose| {
-                // SAFETY: zeros are a valid `rusage`, and the pointer is to one.
-                let usage = unsafe {
-                    let mut usage = std::mem::zeroed();
-                    libc::getrusage(whose, &raw mut usage);
-                    usage
-                };
-                [usage.ru_utime, usage.ru_stime]
-            });
-            times.map(|it| Duration::new(it.tv_sec as u64, it.tv_usec as u32 * 1000)).sum()
-        }
+/// The processor time of this process and of its children that have ended.
+#[cfg(unix)]
+pub fn cpu_time() -> Duration {
+    let times = [libc::RUSAGE_SELF, libc::RUSAGE_CHILDREN].into_iter().flat_map(|whose| {
+        // SAFETY: zeros are a valid `rusage`, and the pointer is to one.
+        let usage = unsafe {
+            let mut usage = std::mem::zeroed();
+            libc::getrusage(whose, &raw mut usage);
+            usage
+        };
+        [usage.ru_utime, usage.ru_stime]
     });
-    CLOCK.get().map(drop).context("--cpu-time needs Unix")
+    times.map(|it| Duration::new(it.tv_sec as u64, it.tv_usec as u32 * 1000)).sum()
+}
+
+/// Elsewhere there is only the clock on the wall.
+#[cfg(not(unix))]
+pub fn cpu_time() -> Duration {
+    std::time::UNIX_EPOCH.elapsed().unwrap_or_default()
 }
 
 /// The result of `work`, and how long it took.
 pub fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {
     let start = Instant::now();
-    let now = || CLOCK.get().map_or_else(|| start.elapsed(), |clock| clock());
+    let now = || if COUNTS_CPU_TIME.load(Ordering::Relaxed) { cpu_time() } else { start.elapsed() };
     let before = now();
     Ok((work()?, now() - before))
 }

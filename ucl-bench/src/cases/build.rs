@@ -66,12 +66,7 @@ pub fn warm(bench: &Bench) -> Result<Vec<Row>> {
     let (mut comparison, same) = (bench.compare("build_warm", Work::Slow), salt());
     comparison.subject("ucl", ours(bench, move || same)?);
     let rows = comparison.run()?;
-    let again = bench.kernel(&Source {
-        name: "stamp",
-        opencl: &salted(OPENCL, same),
-        cuda: "",
-        host: None,
-    })?;
-    ensure!(again.program().was_reused(), "the build did not come from the cache");
+    let again = bench.device.program_from_text(salted(OPENCL, same)).build()?;
+    ensure!(again.was_reused(), "the build did not come from the cache");
     Ok(rows)
 }

@@ -18,7 +18,7 @@ mod transfer;
 mod triad;
 
 use std::cell::OnceCell;
-use std::fmt::{self, Debug};
+use std::fmt::Debug;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
@@ -130,16 +130,9 @@ impl Bench {
 }
 
 /// The error of a case that this device cannot run, which is no failure.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct Inapplicable(pub &'static str);
-
-impl fmt::Display for Inapplicable {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.0)
-    }
-}
-
-impl std::error::Error for Inapplicable {}
 
 /// Fails unless a subject's result has `len` values, each the one expected at its index.
 pub fn check<T: PartialEq + Debug>(

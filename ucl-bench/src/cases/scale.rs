@@ -5,7 +5,7 @@ use ucl::SavedProgram;
 use ucl_lang::{Dialect, Options, Sources, Target};
 
 use super::Bench;
-use crate::measure::Row;
+use crate::measure::{Row, cpu_time};
 
 const SIZES: [(&str, usize); 3] = [("1x", 1), ("10x", 10), ("100x", 100)];
 const SAMPLES: usize = 3;
@@ -90,59 +90,33 @@ fn measure<I>(
     for (size, times) in SIZES {
         let input = prepare(times)?;
         let timed = || {
-            let began = process::milliseconds();
+            let began = cpu_time();
             ensure!(work(&input)?, "{case} gave a wrong result at {size}");
-            Ok(process::milliseconds() - began)
+            Ok((cpu_time() - began).as_secs_f64() * 1e3)
         };
-        let (first, peak) = process::with_peak(timed);
+        let (first, peak) = with_peak(timed);
         first?;
-        rows.push(Row::new(
-            &case,
-            size,
-            "ms",
-            (0..SAMPLES).map(|_| timed()).collect::<Result<_>>()?,
-        ));
+        let times = (0..SAMPLES).map(|_| timed()).collect::<Result<_>>()?;
+        rows.push(Row::new(&case, size, "ms", times));
         rows.extend(peak.map(|peak| Row::new(&case, size, "MiB", vec![peak])));
     }
     rows.sort_by_key(|row| row.unit != "ms");
     Ok(rows)
 }
 
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-mod process {
-    /// The processor time of all threads so far.
-    pub fn milliseconds() -> f64 {
-        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-        // SAFETY: the pointer is to a `timespec`.
-        unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &raw mut time) };
-        time.tv_sec as f64 * 1e3 + time.tv_nsec as f64 / 1e6
+/// Also gives the MiB by which `work` raised resident memory at most, if the system tells.
+fn with_peak<T>(work: impl FnOnce() -> T) -> (T, Option<f64>) {
+    let peak = || {
+        let status = std::fs::read_to_string("/proc/self/status").ok()?;
+        status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse::<f64>().ok()
+    };
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: these only return free memory to the system, now and from now on.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 128 << 10);
+        libc::malloc_trim(0);
     }
-
-    /// Also gives the MiB by which `work` raised resident memory at most, if the system tells.
-    pub fn with_peak<T>(work: impl FnOnce() -> T) -> (T, Option<f64>) {
-        let peak = || {
-            let status = std::fs::read_to_string("/proc/self/status").ok()?;
-            status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse::<f64>().ok()
-        };
-        // SAFETY: these only return free memory to the system, now and from now on.
-        unsafe {
-            libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10);
-            libc::mallopt(libc::M_TRIM_THRESHOLD, 128 << 10);
-            libc::malloc_trim(0);
-        }
-        let before = std::fs::write("/proc/self/clear_refs", "5").ok().and_then(|()| peak());
-        (work(), before.zip(peak()).map(|(before, after)| (after - before).max(0.0) / 1024.0))
-    }
-}
-
-/// Elsewhere there is only the clock on the wall.
-#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
-mod process {
-    pub fn milliseconds() -> f64 {
-        std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64() * 1e3
-    }
-
-    pub fn with_peak<T>(work: impl FnOnce() -> T) -> (T, Option<f64>) {
-        (work(), None)
-    }
+    let before = std::fs::write("/proc/self/clear_refs", "5").ok().and_then(|()| peak());
+    (work(), before.zip(peak()).map(|(before, after)| (after - before).max(0.0) / 1024.0))
 }

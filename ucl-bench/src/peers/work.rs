@@ -109,21 +109,3 @@ impl System {
         anyhow::bail!("the solve does not converge")
     }
 }
-
-#[test]
-fn kernels_of_the_peers_compile_as_cuda() {
-    let sum = |width| Sum { values: &[], width, tiles: 0, block: 256, blocks: 0 }.source(as_cuda);
-    let solver = (solver_source(as_cuda, 512), "descend multiply steer");
-    for (text, expected) in [solver, (sum(4), "sum"), (sum(8), "sum")] {
-        let source = ucl::Source::from_text(text).language(ucl::Language::Cuda);
-        let program = match ucl::compile_for_cuda(&source, "sm_90") {
-            Err(error) if error.kind() == ucl::ErrorKind::Unavailable => {
-                ucl_harness::lacks("nvrtc", error)
-            }
-            program => program.unwrap(),
-        };
-        let mut names: Vec<_> = program.signatures().iter().map(|it| it.name.clone()).collect();
-        names.sort();
-        assert_eq!(names.join(" "), expected);
-    }
-}

@@ -151,18 +151,3 @@ fn mean_is_geometric_and_leaves_out_a_subject_that_lacks_a_kernel() {
         means("mean", "ms", &[vec![row("ucl", 2.0), row("pocl", 1.0)], vec![row("ucl", 8.0)]]);
     assert!(matches!(&means[..], [it] if it.subject == "ucl" && (it.median - 4.0).abs() < 1e-12));
 }
-
-#[test]
-fn each_kernel_compiles_for_cuda_as_portable_source_and_as_cuda() {
-    for &(name, text, _) in KERNELS {
-        let twin = ucl::Source::from_text(as_cuda(text)).language(ucl::Language::Cuda);
-        for source in [ucl::Source::from_text(text), twin] {
-            match ucl::compile_for_cuda(&source, "sm_90") {
-                Err(error) if error.kind() == ucl::ErrorKind::Unavailable => {
-                    ucl_harness::lacks("nvrtc", error)
-                }
-                program => assert_eq!(program.unwrap().signatures()[0].name, name),
-            }
-        }
-    }
-}
