@@ -2,12 +2,12 @@
 
 use std::sync::LazyLock;
 
-use super::compact::require_room;
 use super::function::Function;
-use super::reduce::fetch;
-use super::{Compact, Number, Operator, Real, Reduce};
+use super::operator::Rule;
+use super::reduce::Reduction;
+use super::{Compact, Number, Operator, Real};
 use crate::{
-    Args, Cast, DataType, Memory, MemoryMut, Pod, Queue, Result, Scalar, Source, Submit, data_type,
+    Args, DataType, DynArg, Memory, MemoryMut, Pod, Queue, Result, Scalar, Source, Submit,
 };
 
 pub(super) static ITSELF: LazyLock<Function> = LazyLock::new(|| Function::new("x", "x"));
@@ -16,31 +16,31 @@ pub(super) static ITSELF: LazyLock<Function> = LazyLock::new(|| Function::new("x
 pub(super) fn reduce<T: Pod>(
     name: &str,
     queue: &Queue,
-    (function, operator): (&Function, Operator<T>),
+    (function, rule): (&Function, Rule),
     args: impl Args,
 ) -> Result<T> {
-    let reduce = Reduce { function: function.clone(), operator };
     // SAFETY: built-in functions touch only their own elements, and none is undefined for any.
-    unsafe { reduce.wait_for(queue, args, &|error| error.about(name)) }
+    unsafe { Reduction::new(function, &rule, &|error| error.about(name)).value(queue, args) }
 }
 
 pub(super) fn reduce_into<T: Pod>(
     name: &str,
     on: &impl Submit,
-    (function, operator): (&Function, Operator<T>),
+    (function, rule): (&Function, Rule),
     args: impl Args,
     result: &mut impl MemoryMut<Element = T>,
 ) -> Result<()> {
-    let reduce = Reduce { function: function.clone(), operator };
     // SAFETY: as in `reduce`.
-    unsafe { reduce.submit(on, args, result, None, &|error| error.about(name)) }.map(drop)
+    unsafe {
+        Reduction::new(function, &rule, &|error| error.about(name)).submit_to(on, args, result)
+    }
 }
 
 macro_rules! reductions {
     ($($(#[$doc:meta])* $name:ident, $into:ident: $bound:ident -> $result:ty = $operator:expr;)*) => {$(
         $(#[$doc])*
         pub fn $name<T: $bound>(queue: &Queue, x: &impl Memory<Element = T>) -> Result<$result> {
-            reduce(stringify!($name), queue, (&ITSELF, $operator), (x.flat()?,))
+            reduce(stringify!($name), queue, (&ITSELF, $operator.rule), (x.flat()?,))
         }
 
         #[doc = concat!("Submits [`", stringify!($name), "`] to a queue or graph, and does not wait. `result` has one element.")]
@@ -49,22 +49,22 @@ macro_rules! reductions {
             x: &impl Memory<Element = T>,
             result: &mut impl MemoryMut<Element = $result>,
         ) -> Result<()> {
-            reduce_into(stringify!($name), on, (&ITSELF, $operator), (x.flat()?,), result)
+            reduce_into(stringify!($name), on, (&ITSELF, $operator.rule), (x.flat()?,), result)
         }
     )*};
 }
 
 reductions! {
     /// The least element, or NaN if there is one. For none it is infinity or `T::MAX`.
-    min, min_into: Number -> T = Operator::min();
+    min, min_into: Number -> T = Operator::<T>::min();
     /// The greatest element, or NaN if there is one. For none it is minus infinity or `T::MIN`.
-    max, max_into: Number -> T = Operator::max();
+    max, max_into: Number -> T = Operator::<T>::max();
     /// The index of the first NaN, or else of the first least element. For none it is `usize::MAX`.
     argmin, argmin_into: Number -> usize = Operator::argmin::<T>();
     /// The index of the first NaN, or else of the first greatest element. For none it is `usize::MAX`.
     argmax, argmax_into: Number -> usize = Operator::argmax::<T>();
     /// The Euclidean norm. No square overflows or underflows on the way.
-    norm, norm_into: Real -> T = Operator::norm();
+    norm, norm_into: Real -> T = Operator::<T>::norm();
 }
 
 /// Copies each `x[i]` whose `flags[i]` is not zero to the start of `output`, in order, and waits
@@ -75,8 +75,8 @@ pub fn compact<T: Pod, F: Number>(
     flags: &impl Memory<Element = F>,
     output: &mut impl MemoryMut<Element = T>,
 ) -> Result<usize> {
-    let count = fetch(queue, |count| submit_compact(queue, x, flags, output, count, true))?;
-    require_room(count, output.flat()?.len()).map_err(|error| error.about("compact"))
+    let (args, mut output) = ((x.flat()?, flags.flat()?), output.flat_mut()?);
+    compact_flagged(queue, DynArg::all(&args), DynArg::output(&mut output))
 }
 
 /// Submits [`compact`] to a queue or graph, and does not wait. The one element of `count` gets the
@@ -88,36 +88,50 @@ pub fn compact_into<T: Pod, F: Number>(
     output: &mut impl MemoryMut<Element = T>,
     count: &mut impl MemoryMut<Element = usize>,
 ) -> Result<()> {
-    submit_compact(on, x, flags, output, count, false)
+    let (mut output, mut count) = (output.flat_mut()?, count.flat_mut()?);
+    let outputs = [DynArg::output(&mut output), DynArg::output(&mut count)];
+    compact_flagged_into(on, DynArg::all(&(x.flat()?, flags.flat()?)), outputs)
 }
 
-fn submit_compact<T: Pod, F: Number>(
-    on: &impl Submit,
-    x: &impl Memory<Element = T>,
-    flags: &impl Memory<Element = F>,
-    output: &mut impl MemoryMut<Element = T>,
-    count: &mut impl MemoryMut<Element = usize>,
-    truncates: bool,
-) -> Result<()> {
-    let compact = match data_type::<T>() {
-        // Kernels have no `half` values.
-        DataType::Number { scalar: Scalar::F16, lanes: 1, .. } => {
-            let mut output = output.flat_mut()?.cast::<u16>()?;
-            return submit_compact(on, &x.flat()?.cast()?, flags, &mut output, count, truncates);
-        }
-        DataType::Number { lanes: 1, .. } => Compact::new("x, flags", "flags"),
-        _ => flagged_words::<T>(),
-    };
+/// `args` are the elements and their flags.
+pub(super) fn compact_flagged(
+    queue: &Queue,
+    mut args: Vec<DynArg<'_>>,
+    output: DynArg<'_>,
+) -> Result<usize> {
+    let compact = flagged(&mut args[0], output)?;
     // SAFETY: the condition touches only its own element.
-    unsafe { compact.submit(on, (Cast(x.flat()?), flags.flat()?), output, count, truncates) }
+    unsafe { compact.wait_for(queue, args, output, &|error| error.about("compact")) }
 }
 
-/// Whatever is not one number is moved as a struct of plain words.
-fn flagged_words<T: Pod>() -> Compact {
-    let (word, size) = [("ulong", 8), ("uint", 4), ("ushort", 2)]
+pub(super) fn compact_flagged_into(
+    on: &impl Submit,
+    mut args: Vec<DynArg<'_>>,
+    outputs: [DynArg<'_>; 2],
+) -> Result<()> {
+    let compact = flagged(&mut args[0], outputs[0])?;
+    // SAFETY: as above.
+    unsafe { compact.submit(on, args, outputs, false) }
+}
+
+/// The compaction of `x`, which it casts. Whatever is not one number that kernels can hold is moved
+/// as a struct of plain words.
+fn flagged(x: &mut DynArg<'_>, output: DynArg<'_>) -> Result<Compact> {
+    *x = x.cast();
+    let size = match x.data_type() {
+        DataType::Number { scalar, lanes: 1, .. } if scalar != Scalar::F16 => {
+            return Ok(Compact::new("x, flags", "flags"));
+        }
+        data => data.size().unwrap_or(1),
+    };
+    let mut multiple = size;
+    for bytes in [*x, output].iter().filter_map(DynArg::flat) {
+        multiple |= bytes?.alignment();
+    }
+    let (word, each) = [("ulong", 8), ("uint", 4), ("ushort", 2)]
         .into_iter()
-        .find(|&(_, size)| align_of::<T>() >= size)
+        .find(|&(_, each)| multiple.is_multiple_of(each))
         .unwrap_or(("uchar", 1));
-    let words = format!("typedef struct {{ {word} words[{}]; }} Words;", size_of::<T>() / size);
-    Compact::new("Words x, flags", "flags").with(Source::from_text(words))
+    let words = format!("typedef struct {{ {word} words[{}]; }} Words;", size / each);
+    Ok(Compact::new("Words x, flags", "flags").with(Source::from_text(words)))
 }

@@ -27,12 +27,14 @@ pub(super) struct Call<'a, On> {
 }
 
 impl<'a, On: Submit> Call<'a, On> {
-    /// `lent` is the flag for the checks, from a caller who will read it.
+    /// `outputs` are what it writes besides `args`. `lent` is the flag for the checks, from a caller
+    /// who will read it.
     pub fn new(
         on: &'a On,
         function: &Function,
         mut algorithm: Algorithm,
         mut args: Vec<DynArg<'a>>,
+        outputs: &[DynArg<'_>],
         lent: Option<ViewMut<'a, u32>>,
     ) -> Result<Self> {
         let parameters = function.parameters()?;
@@ -47,6 +49,7 @@ impl<'a, On: Submit> Call<'a, On> {
         }
         let (len, alignment) = measure_streams(parameters, &operands, &args)?;
         algorithm.check(&operands)?;
+        require_apart(parameters, &args, outputs)?;
         let tiling = Tiling::new(on.device().info(), &algorithm, &operands, len, alignment)?;
         let checks = Checks::new(function, &mut algorithm, &operands, len)?;
         let state_size = algorithm.state_size();
@@ -120,6 +123,27 @@ fn operand(parameter: &Parameter, arg: &DynArg<'_>) -> Result<Operand> {
         (true, true) => Role::Array,
     };
     Ok(Operand { role, is_mutable: arg.is_mutable(), element })
+}
+
+/// The kernels take every buffer as `restrict`, and no borrow keeps two `DynBuffer`s apart.
+fn require_apart<'a>(
+    parameters: &[Parameter],
+    args: &[DynArg<'a>],
+    outputs: &[DynArg<'a>],
+) -> Result<()> {
+    let all = || args.iter().chain(outputs).enumerate();
+    for (index, output) in all().filter(|(_, arg)| arg.is_mutable()) {
+        if let Some((other, _)) = all().find(|(other, arg)| *other != index && arg.overlaps(output))
+        {
+            let [written, other] = [index, other].map(|index| {
+                parameters.get(index).map_or("an output".into(), |it| format!("`{}`", it.name))
+            });
+            return Err(refusal(format!(
+                "{written} is written, and overlaps {other}; pass the buffer once, or copy it first"
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// The length that the streams share, and the least of their alignments.

@@ -1,12 +1,14 @@
 //! Keeping the elements that meet a condition.
 
 use super::algorithm::Algorithm;
-use super::call::Call;
+use super::call::{Blame, Call};
 use super::function::Function;
 use super::operand::Element;
-use super::reduce::{fetch, require_one};
+use super::reduce::one_element;
 use super::scan::scan;
-use crate::{Args, DynArg, Error, ErrorKind, MemoryMut, Pod, Queue, Result, Source, Submit};
+use crate::{
+    Args, DynArg, DynBuffer, Error, ErrorKind, MemoryMut, Pod, Queue, Result, Source, Submit,
+};
 
 /// A condition on each element. Those of the first argument that meet it are copied, in order, to
 /// the start of an output, whose other elements stay as they are.
@@ -71,10 +73,24 @@ impl Compact {
         args: impl Args,
         output: &mut impl MemoryMut<Element = T>,
     ) -> Result<usize> {
-        let room = if self.truncates { usize::MAX } else { output.flat()?.len() };
+        let blame = |error| self.blame(error);
+        let mut output = output.flat_mut().map_err(blame)?;
         // SAFETY: the caller's promise.
-        let count = fetch(queue, |count| unsafe { self.submit(queue, args, output, count, true) })?;
-        require_room(count, room).map_err(|error| self.function.blame("compact", error))
+        unsafe { self.wait_for(queue, DynArg::all(&args), DynArg::output(&mut output), &blame) }
+    }
+
+    /// [`Compact::run`], for an output that is typed at run time.
+    ///
+    /// # Safety
+    /// As for that.
+    pub unsafe fn run_dyn(
+        &self,
+        queue: &Queue,
+        args: impl Args,
+        output: &DynBuffer,
+    ) -> Result<usize> {
+        // SAFETY: the caller's promise.
+        unsafe { self.wait_for(queue, DynArg::all(&args), output.arg_mut(), &|it| self.blame(it)) }
     }
 
     /// Submits it to a queue or graph, and does not wait. The one element of `count` gets the
@@ -89,47 +105,86 @@ impl Compact {
         output: &mut impl MemoryMut<Element = T>,
         count: &mut impl MemoryMut<Element = usize>,
     ) -> Result<()> {
+        let mut output = output.flat_mut().map_err(|error| self.blame(error))?;
+        let mut count = count.flat_mut().map_err(|error| self.blame(error))?;
+        let outputs = [DynArg::output(&mut output), DynArg::output(&mut count)];
         // SAFETY: the caller's promise.
-        unsafe { self.submit(on, args, output, count, self.truncates) }
+        unsafe { self.submit(on, DynArg::all(&args), outputs, self.truncates) }
     }
 
-    pub(super) unsafe fn submit<T: Pod>(
+    /// [`Compact::run_into`], for outputs that are typed at run time. `count` is a `usize`.
+    ///
+    /// # Safety
+    /// As for that.
+    pub unsafe fn run_dyn_into(
         &self,
         on: &impl Submit,
         args: impl Args,
-        output: &mut impl MemoryMut<Element = T>,
-        count: &mut impl MemoryMut<Element = usize>,
+        output: &DynBuffer,
+        count: &DynBuffer,
+    ) -> Result<()> {
+        let outputs = [output.arg_mut(), count.arg_mut()];
+        // SAFETY: the caller's promise.
+        unsafe { self.submit(on, DynArg::all(&args), outputs, self.truncates) }
+    }
+
+    fn blame(&self, error: Error) -> Error {
+        self.function.blame("compact", error)
+    }
+
+    /// `too_short` says whose error it is if the output is.
+    pub(super) unsafe fn wait_for(
+        &self,
+        queue: &Queue,
+        args: Vec<DynArg<'_>>,
+        output: DynArg<'_>,
+        too_short: Blame<'_>,
+    ) -> Result<usize> {
+        // SAFETY: it is read only after it is written.
+        let (mut buffer, mut count) = (unsafe { queue.uninit::<usize>(1)? }, [0]);
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.submit(queue, args, [output, DynArg::output(&mut buffer.view_mut())], true)?
+        };
+        queue.read(&buffer, &mut count)?;
+        let ([count], room) = (count, room_in(output)?);
+        if count > room && !self.truncates {
+            let message = format!("it keeps {count} elements, but the output has only {room}");
+            return Err(too_short(Error::new(ErrorKind::Invalid, message)));
+        }
+        Ok(count)
+    }
+
+    pub(super) unsafe fn submit(
+        &self,
+        on: &impl Submit,
+        args: Vec<DynArg<'_>>,
+        [mut output, count]: [DynArg<'_>; 2],
         truncates: bool,
     ) -> Result<()> {
-        let blame = |error| self.function.blame("compact", error);
-        let mut submit = || {
-            let (mut output, mut count) = (output.flat_mut()?, count.flat_mut()?);
-            require_one("count", count.len())?;
-            let (kept, room) = (self.kept.clone(), (!truncates).then_some(output.len()));
-            let algorithm = Algorithm::Compact { kept, output: Element::of::<T>(), room };
-            let args = DynArg::all(&args);
+        let submit = || {
+            let (mut counter, len) = (count, room_in(output)?);
+            let mut counter = one_element("count", &mut counter, Element::of::<usize>())?;
+            let (kept, room) = (self.kept.clone(), (!truncates).then_some(len));
+            let algorithm = Algorithm::Compact { kept, output: output.data_type().into(), room };
             // The output may have the first argument's type, and then needs its cast.
             let is_cast = args.first().is_some_and(DynArg::is_cast);
-            let mut call = Call::new(on, &self.function, algorithm, args, None)?;
-            on.will_overwrite(&mut count)?;
-            let sink = (output.len() as u64, &mut output, &mut count);
-            let mut sink = DynArg::all(&sink);
-            if is_cast {
-                sink[1] = sink[1].cast();
-            }
+            let mut call = Call::new(on, &self.function, algorithm, args, &[output, count], None)?;
+            on.will_overwrite(&mut counter)?;
+            let sink = (len as u64, if is_cast { output.cast() } else { output }, count);
             // SAFETY: the kernel is told the output's length, and the caller vouches for the code.
-            unsafe { scan(&mut call, &sink)? };
-            call.flag.enforce(on, &mut output, || blame(call.checks.error()))?;
-            if call.len == 0 { on.fill(&mut count, 0) } else { Ok(()) }
+            unsafe { scan(&mut call, &DynArg::all(&sink))? };
+            if let Some(output) = output.flat_mut() {
+                call.flag.enforce(on, &mut output?, || self.blame(call.checks.error()))?;
+            }
+            if call.len == 0 { on.zero(&mut counter) } else { Ok(()) }
         };
-        submit().map_err(blame)
+        submit().map_err(|error| self.blame(error))
     }
 }
 
-pub(super) fn require_room(count: usize, room: usize) -> Result<usize> {
-    if count > room {
-        let message = format!("it keeps {count} elements, but the output has only {room}");
-        return Err(Error::new(ErrorKind::Invalid, message));
-    }
-    Ok(count)
+/// The number of an output's elements.
+fn room_in(output: DynArg<'_>) -> Result<usize> {
+    let bytes = output.flat().transpose()?.map_or(0, |bytes| bytes.len());
+    Ok(bytes / output.data_type().size().unwrap_or(1))
 }

@@ -80,7 +80,7 @@ impl Map {
     }
 
     unsafe fn submit(&self, on: &impl Submit, args: Vec<DynArg<'_>>) -> Result<()> {
-        let mut call = Call::new(on, &self.0, Algorithm::Map, args, None)?;
+        let mut call = Call::new(on, &self.0, Algorithm::Map, args, &[], None)?;
         let device = on.device().info();
         let most = match call.tiling.style {
             Style::Cpu => CHUNKS_PER_CORE * device.compute_units,

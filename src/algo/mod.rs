@@ -26,6 +26,7 @@ mod built_in;
 mod call;
 mod check;
 mod compact;
+pub mod dynamic;
 mod function;
 mod generate;
 mod map;

@@ -35,6 +35,20 @@ pub struct Operator<T> {
     marker: PhantomData<fn() -> T>,
 }
 
+/// The built-in operators. Each is the [`Operator`] of its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "`Operator` describes each")]
+#[non_exhaustive]
+pub enum Op {
+    Sum,
+    WrappingSum,
+    Min,
+    Max,
+    ArgMin,
+    ArgMax,
+    Norm,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Rule {
     kind: Kind,
@@ -70,13 +84,12 @@ impl<T: Pod> Operator<T> {
     /// `identity` is an expression for the value that changes nothing on either side. For a struct,
     /// the parameters name its type: `"Affine f, Affine g"`.
     pub fn new(parameters: &str, expression: &str, identity: &str) -> Self {
-        let (combine, identity) =
-            (Function::new(parameters, expression), Function::new("", identity));
-        Self::over::<T>(Kind::Custom { combine, identity })
+        let rule = Rule::custom(parameters, expression, identity, Element::of::<T>());
+        Self { rule, marker: PhantomData }
     }
 
-    fn over<V: Pod>(kind: Kind) -> Self {
-        Self { rule: Rule { kind, value: Element::of::<V>() }, marker: PhantomData }
+    fn over<V: Pod>(op: Op) -> Self {
+        Self { rule: Rule::built_in(op, Element::of::<V>()), marker: PhantomData }
     }
 }
 
@@ -84,36 +97,29 @@ impl<T: Number> Operator<T> {
     /// The sum, which is 0 for no values. An integer result that does not fit `T` is an error; what
     /// the sum passes through on its way does not matter.
     pub fn sum() -> Self {
-        match Element::of::<T>().integer() {
-            Some(_) => Self::over::<T>(Kind::CheckedSum { of_products: false }),
-            None => Self::over::<T>(Kind::Sum),
-        }
+        Self::over::<T>(Op::Sum)
     }
 
     /// The sum, in which integers wrap around, as do integer values that do not fit `T`.
     pub fn wrapping_sum() -> Self {
-        Self::over::<T>(Kind::Sum)
-    }
-
-    pub(super) fn sum_of_products() -> Self {
-        Self::over::<T>(Kind::CheckedSum { of_products: true })
+        Self::over::<T>(Op::WrappingSum)
     }
 
     /// The least value, or NaN if there is one. For no values it is infinity or `T::MAX`.
     pub fn min() -> Self {
-        Self::over::<T>(Kind::Extreme { is_max: false })
+        Self::over::<T>(Op::Min)
     }
 
     /// The greatest value, or NaN if there is one. For no values it is minus infinity or `T::MIN`.
     pub fn max() -> Self {
-        Self::over::<T>(Kind::Extreme { is_max: true })
+        Self::over::<T>(Op::Max)
     }
 }
 
 impl<T: Real> Operator<T> {
     /// The root of the sum of squares. No square overflows or underflows on the way.
     pub fn norm() -> Self {
-        Self::over::<T>(Kind::Norm)
+        Self::over::<T>(Op::Norm)
     }
 }
 
@@ -121,16 +127,38 @@ impl Operator<usize> {
     /// The index of the first NaN, or else of the first of the least values, compared as `V`s. For
     /// no values it is `usize::MAX`.
     pub fn argmin<V: Number>() -> Self {
-        Self::over::<V>(Kind::Position { is_max: false })
+        Self::over::<V>(Op::ArgMin)
     }
 
     /// As [`Operator::argmin`], for the greatest.
     pub fn argmax<V: Number>() -> Self {
-        Self::over::<V>(Kind::Position { is_max: true })
+        Self::over::<V>(Op::ArgMax)
     }
 }
 
 impl Rule {
+    /// `value` is a [`Number`], and for a norm a [`Real`].
+    pub fn built_in(op: Op, value: Element) -> Self {
+        let kind = match op {
+            Op::Sum if value.integer().is_some() => Kind::CheckedSum { of_products: false },
+            Op::Sum | Op::WrappingSum => Kind::Sum,
+            Op::Min | Op::Max => Kind::Extreme { is_max: op == Op::Max },
+            Op::ArgMin | Op::ArgMax => Kind::Position { is_max: op == Op::ArgMax },
+            Op::Norm => Kind::Norm,
+        };
+        Self { kind, value }
+    }
+
+    pub fn custom(parameters: &str, expression: &str, identity: &str, value: Element) -> Self {
+        let (combine, identity) =
+            (Function::new(parameters, expression), Function::new("", identity));
+        Self { kind: Kind::Custom { combine, identity }, value }
+    }
+
+    pub fn sum_of_products(value: Element) -> Self {
+        Self { kind: Kind::CheckedSum { of_products: true }, value }
+    }
+
     pub fn counting() -> Self {
         Operator::<u64>::wrapping_sum().rule
     }

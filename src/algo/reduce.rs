@@ -4,11 +4,12 @@ use super::algorithm::Algorithm;
 use super::call::{Blame, Call};
 use super::check::Checks;
 use super::function::Function;
-use super::operand::refusal;
-use super::operator::Operator;
-use super::tiling::{COUNTER_WORDS, Chunks, Style};
+use super::operand::{Element, refusal};
+use super::operator::{Operator, Rule};
+use super::tiling::{COUNTER_WORDS, Chunks, Style, require_state};
 use crate::{
-    Args, Buffer, DataType, DynArg, MemoryMut, Null, Pod, Queue, Result, Source, Submit, ViewMut,
+    Args, DataType, DynArg, DynBuffer, DynType, MemoryKind, MemoryMut, Null, Pod, Queue, Result,
+    Source, Submit, ViewMut,
 };
 
 /// Many short chunks keep a CPU's running sums short, and so accurate.
@@ -40,8 +41,8 @@ const CHUNKS_PER_MULTIPROCESSOR: usize = 32;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Reduce<T> {
-    pub(super) function: Function,
-    pub(super) operator: Operator<T>,
+    function: Function,
+    operator: Operator<T>,
 }
 
 impl<T: Pod> Reduce<T> {
@@ -62,8 +63,9 @@ impl<T: Pod> Reduce<T> {
     /// # Safety
     /// As for [`Map::run`](super::Map::run), for the expression and the operator.
     pub unsafe fn run(&self, queue: &Queue, args: impl Args) -> Result<T> {
+        let blame = |error| self.function.blame("reduce", error);
         // SAFETY: the caller's promise.
-        unsafe { self.wait_for(queue, args, &|error| self.function.blame("reduce", error)) }
+        unsafe { Reduction::new(&self.function, &self.operator.rule, &blame).value(queue, args) }
     }
 
     /// Submits it to a queue or graph, and does not wait. `result` has one element.
@@ -77,62 +79,101 @@ impl<T: Pod> Reduce<T> {
         result: &mut impl MemoryMut<Element = T>,
     ) -> Result<()> {
         let blame = |error| self.function.blame("reduce", error);
+        let reduction = Reduction::new(&self.function, &self.operator.rule, &blame);
         // SAFETY: the caller's promise.
-        unsafe { self.submit(on, args, result, None, &blame) }.map(drop)
+        unsafe { reduction.submit_to(on, args, result) }
+    }
+}
+
+/// A reduction, whether its types are known when it is compiled or when it runs. Whoever runs it
+/// vouches for the user's code.
+pub(super) struct Reduction<'a> {
+    function: &'a Function,
+    rule: &'a Rule,
+    blame: Blame<'a>,
+}
+
+impl<'a> Reduction<'a> {
+    pub fn new(function: &'a Function, rule: &'a Rule, blame: Blame<'a>) -> Self {
+        Self { function, rule, blame }
     }
 
-    pub(super) unsafe fn wait_for(
+    pub unsafe fn value<T: Pod>(&self, queue: &Queue, args: impl Args) -> Result<T> {
+        require_state(size_of::<T>()).map_err(self.blame)?;
+        let (mut value, args) = (T::zeroed(), DynArg::all(&args));
+        let bytes = bytemuck::bytes_of_mut(&mut value);
+        // SAFETY: the caller's promise.
+        unsafe { self.wait_for(queue, args, DynType::of::<T>(), bytes) }.map(|()| value)
+    }
+
+    pub unsafe fn submit_to(
+        &self,
+        on: &impl Submit,
+        args: impl Args,
+        result: &mut impl MemoryMut,
+    ) -> Result<()> {
+        let mut result = result.flat_mut().map_err(self.blame)?;
+        // SAFETY: the caller's promise.
+        unsafe { self.submit(on, DynArg::all(&args), DynArg::output(&mut result), None) }.map(drop)
+    }
+
+    /// Sets `value`, which has the size of the result's `element`.
+    pub unsafe fn wait_for(
         &self,
         queue: &Queue,
-        args: impl Args,
-        blame: Blame<'_>,
-    ) -> Result<T> {
-        let submit = |result: &mut ViewMut<'_, T>, flag: Option<ViewMut<'_, u32>>| {
-            // SAFETY: the caller's promise.
-            unsafe { self.submit(queue, args, result, flag, blame) }
-        };
-        let rule = &self.operator.rule;
-        if rule.checked_value().or(rule.checked_sum()).is_none() {
-            return fetch(queue, |result| submit(&mut result.view_mut(), None).map(drop));
+        args: Vec<DynArg<'_>>,
+        element: DynType,
+        value: &mut [u8],
+    ) -> Result<()> {
+        if self.rule.checked_value().or(self.rule.checked_sum()).is_none() {
+            // SAFETY: it is read only after it is written, and the caller vouches for the code.
+            unsafe {
+                let result = DynBuffer::uninit(queue, MemoryKind::Device, element, 1)?;
+                self.submit(queue, args, result.arg_mut(), None)?;
+                return queue.read(&result, value);
+            }
         }
         // The flag lies behind the result, so that one read fetches both. A narrow result ends a word.
-        let end = size_of::<T>().max(FLAG_BYTES);
-        let start = end - size_of::<T>();
+        let end = value.len().max(FLAG_BYTES);
+        let start = end - value.len();
         // SAFETY: only what the kernels write is read.
         let mut both = unsafe { queue.uninit::<u8>(end + FLAG_BYTES)? };
         let (mut result, flag) = both.view_mut().split_at(end)?;
-        let checks = submit(&mut result.slice_mut(start..)?.cast()?, Some(flag.cast()?))?;
+        let mut result = result.slice_mut(start..)?;
+        let result = DynArg::view_mut(&mut result, element.data_type())?;
+        // SAFETY: the caller's promise.
+        let checks = unsafe { self.submit(queue, args, result, Some(flag.cast()?))? };
         let written = start..end + if checks.has_any() { FLAG_BYTES } else { 0 };
         let mut bytes = [0; size_of::<u64>() + FLAG_BYTES];
         queue.read(&both.slice(written.clone())?, &mut bytes[written])?;
         if bytes[end..].iter().any(|&byte| byte != 0) {
-            return Err(blame(checks.error()));
+            return Err((self.blame)(checks.error()));
         }
-        Ok(bytemuck::pod_read_unaligned(&bytes[start..end]))
+        value.copy_from_slice(&bytes[start..end]);
+        Ok(())
     }
 
     /// Gives what the kernels check. If the caller lends the `flag`, a failure is the caller's to find.
-    pub(super) unsafe fn submit(
+    pub unsafe fn submit(
         &self,
         on: &impl Submit,
-        args: impl Args,
-        result: &mut impl MemoryMut<Element = T>,
+        args: Vec<DynArg<'_>>,
+        result: DynArg<'_>,
         mut flag: Option<ViewMut<'_, u32>>,
-        blame: Blame<'_>,
     ) -> Result<Checks> {
-        let mut submit = || {
-            let mut result = result.flat_mut()?;
-            require_one("result", result.len())?;
-            let algorithm = Algorithm::Reduce(self.operator.rule.clone());
+        let submit = || {
+            let mut output = result;
+            let mut output = one_element("result", &mut output, self.rule.result())?;
+            let algorithm = Algorithm::Reduce(self.rule.clone());
             let flag = flag.as_mut().map(|flag| flag.view_mut());
-            let mut call = Call::new(on, &self.function, algorithm, DynArg::all(&args), flag)?;
-            on.will_overwrite(&mut result)?;
+            let mut call = Call::new(on, self.function, algorithm, args, &[result], flag)?;
+            on.will_overwrite(&mut output)?;
             // SAFETY: the caller's promise.
-            unsafe { reduce(&mut call, result.view_mut())? };
-            call.flag.enforce(on, &mut result, || blame(call.checks.error()))?;
+            unsafe { reduce(&mut call, result)? };
+            call.flag.enforce(on, &mut output, || (self.blame)(call.checks.error()))?;
             Ok(call.checks)
         };
-        submit().map_err(blame)
+        submit().map_err(self.blame)
     }
 }
 
@@ -140,7 +181,7 @@ impl<T: Pod> Reduce<T> {
 ///
 /// # Safety
 /// The user's code has no undefined behaviour, and `result` has an element.
-unsafe fn reduce<T: Pod>(call: &mut Call<'_, impl Submit>, result: ViewMut<'_, T>) -> Result<()> {
+unsafe fn reduce(call: &mut Call<'_, impl Submit>, result: DynArg<'_>) -> Result<()> {
     let (on, len) = (call.on, call.len as u64);
     let most = match call.tiling.style {
         Style::Cpu => MOST_CPU_CHUNKS.max(call.len.div_ceil(LONGEST_CPU_CHUNK)),
@@ -201,21 +242,23 @@ pub(super) unsafe fn reduce_chunks(
     unsafe { call.launch("algo_reduce", chunks.count, &DynArg::all(&more)) }
 }
 
-/// The one element that `write` submits the writing of.
-pub(super) fn fetch<T: Pod>(
-    queue: &Queue,
-    write: impl FnOnce(&mut Buffer<T>) -> Result<()>,
-) -> Result<T> {
-    // SAFETY: it is read only after `write` has succeeded.
-    let (mut buffer, mut value) = (unsafe { queue.uninit(1)? }, [T::zeroed()]);
-    write(&mut buffer)?;
-    queue.read(&buffer, &mut value)?;
-    Ok(value[0])
-}
-
-pub(super) fn require_one(what: &str, len: usize) -> Result<()> {
-    let wrong = || {
-        refusal(format!("the {what} is one element, but its buffer has {len}; pass a view of one"))
-    };
-    (len == 1).then_some(()).ok_or_else(wrong)
+/// The bytes of an output, which has to be one `element`.
+pub(super) fn one_element<'a>(
+    what: &str,
+    output: &'a mut DynArg<'_>,
+    element: Element,
+) -> Result<ViewMut<'a, u8>> {
+    let passed = Element::from(output.data_type());
+    let bytes =
+        output.flat_mut().ok_or_else(|| refusal(format!("the {what} needs a buffer")))??;
+    if passed != element {
+        let name = element.name().unwrap_or_else(|| format!("struct of {} bytes", element.size));
+        return Err(refusal(format!("the {what} is a `{name}`, but its buffer has another type")));
+    }
+    match bytes.len() / element.size {
+        1 => Ok(bytes),
+        len => Err(refusal(format!(
+            "the {what} is one element, but its buffer has {len}; pass a view of one"
+        ))),
+    }
 }

@@ -3,7 +3,7 @@
 use super::algorithm::Algorithm;
 use super::call::{Blame, Call};
 use super::function::Function;
-use super::operator::Operator;
+use super::operator::{Operator, Rule};
 use super::reduce::{reduce_chunks, with_scratch};
 use super::tiling::Style;
 use crate::{Args, DynArg, Null, Pod, Result, Source, Submit};
@@ -35,8 +35,8 @@ const RADIX: usize = 32;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Scan<T> {
-    pub(super) function: Function,
-    pub(super) operator: Operator<T>,
+    function: Function,
+    operator: Operator<T>,
 }
 
 impl<T: Pod> Scan<T> {
@@ -58,7 +58,7 @@ impl<T: Pod> Scan<T> {
     /// As for [`Map::run`](super::Map::run), for the expression and the operator.
     pub unsafe fn inclusive(&self, on: &impl Submit, args: impl Args) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.submit(on, args, false, &|error| self.function.blame("scan", error)) }
+        unsafe { self.submit(on, args, false) }
     }
 
     /// Submits it to a queue or graph. Result `i` combines the values before `i`, so the first is
@@ -68,28 +68,36 @@ impl<T: Pod> Scan<T> {
     /// As for [`Scan::inclusive`].
     pub unsafe fn exclusive(&self, on: &impl Submit, args: impl Args) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.submit(on, args, true, &|error| self.function.blame("scan", error)) }
+        unsafe { self.submit(on, args, true) }
     }
 
-    pub(super) unsafe fn submit(
-        &self,
-        on: &impl Submit,
-        args: impl Args,
-        is_exclusive: bool,
-        blame: Blame<'_>,
-    ) -> Result<()> {
-        let submit = || {
-            let algorithm = Algorithm::Scan { rule: self.operator.rule.clone(), is_exclusive };
-            let args = DynArg::all(&args);
-            let mut output = args.iter().copied().find(DynArg::is_mutable);
-            let mut call = Call::new(on, &self.function, algorithm, args, None)?;
-            // SAFETY: the caller's promise.
-            unsafe { scan(&mut call, &[])? };
-            let Some(output) = output.as_mut().and_then(DynArg::flat_mut) else { return Ok(()) };
-            call.flag.enforce(on, &mut output?, || blame(call.checks.error()))
-        };
-        submit().map_err(blame)
+    unsafe fn submit(&self, on: &impl Submit, args: impl Args, is_exclusive: bool) -> Result<()> {
+        let (rule, blame) =
+            (self.operator.rule.clone(), |error| self.function.blame("scan", error));
+        // SAFETY: the caller's promise.
+        unsafe { submit(on, (&self.function, rule), DynArg::all(&args), is_exclusive, &blame) }
     }
+}
+
+/// # Safety
+/// The user's code has no undefined behaviour.
+pub(super) unsafe fn submit(
+    on: &impl Submit,
+    (function, rule): (&Function, Rule),
+    args: Vec<DynArg<'_>>,
+    is_exclusive: bool,
+    blame: Blame<'_>,
+) -> Result<()> {
+    let submit = || {
+        let algorithm = Algorithm::Scan { rule, is_exclusive };
+        let mut output = args.iter().copied().find(DynArg::is_mutable);
+        let mut call = Call::new(on, function, algorithm, args, &[], None)?;
+        // SAFETY: the caller's promise.
+        unsafe { scan(&mut call, &[])? };
+        let Some(output) = output.as_mut().and_then(DynArg::flat_mut) else { return Ok(()) };
+        call.flag.enforce(on, &mut output?, || blame(call.checks.error()))
+    };
+    submit().map_err(blame)
 }
 
 /// Submits the passes of a scan. `sink` is what `kernels/emit.cl` takes besides the user's arguments.

@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 use super::built_in::{ITSELF, reduce, reduce_into};
 use super::function::Function;
 use super::operand::Element;
-use super::{Number, Operator, Scan};
-use crate::{Args, Memory, MemoryMut, Queue, Result, Submit};
+use super::operator::{Op, Rule};
+use super::{Number, scan};
+use crate::{Args, DynArg, Memory, MemoryMut, Queue, Result, Submit};
 
 static COPIED: LazyLock<Function> = LazyLock::new(|| Function::new("x, sums", "x"));
 static PRODUCT: LazyLock<Function> = LazyLock::new(|| Function::new("x, y", "x * y"));
@@ -17,32 +18,38 @@ static WRAPPING_PRODUCT: LazyLock<Function> =
     LazyLock::new(|| Function::new("x, y", "(ulong)x * (ulong)y"));
 
 /// The expression and the operator of a dot product, given the operator of a sum.
-fn products<T: Number>(sum: Operator<T>) -> (&'static Function, Operator<T>) {
-    match (Element::of::<T>().integer(), sum.rule.checked_sum()) {
+pub(super) fn products(sum: Rule) -> (&'static Function, Rule) {
+    match (sum.result().integer(), sum.checked_sum()) {
         (None, _) => (&PRODUCT, sum),
         (Some(_), None) => (&WRAPPING_PRODUCT, sum),
-        (Some(_), Some(_)) => (&EXACT_PRODUCT, Operator::sum_of_products()),
+        (Some(_), Some(_)) => (&EXACT_PRODUCT, Rule::sum_of_products(sum.result())),
     }
 }
 
-fn running_sum<T: Number>(
+/// `args` are the elements and their sums, or one buffer for both.
+pub(super) fn running_sum(
     on: &impl Submit,
-    function: &Function,
-    operator: Operator<T>,
+    sum: Rule,
     args: impl Args,
     is_exclusive: bool,
 ) -> Result<()> {
-    let scan = Scan { function: function.clone(), operator };
+    let args = DynArg::all(&args);
+    let function: &Function = if args.len() == 1 { &ITSELF } else { &COPIED };
     // SAFETY: this file's functions touch only their own elements, and none is undefined for any.
-    unsafe { scan.submit(on, args, is_exclusive, &|error| error.about("running sum")) }
+    unsafe { scan::submit(on, (function, sum), args, is_exclusive, &|it| it.about("running sum")) }
+}
+
+/// The rule of a sum of `T`s.
+fn rule<T: Number>(op: Op) -> Rule {
+    Rule::built_in(op, Element::of::<T>())
 }
 
 macro_rules! sums {
-    ($operator:expr, $overflow:literal) => {
+    ($op:expr, $overflow:literal) => {
         /// The sum of the elements, which is 0 for none.
         #[doc = $overflow]
         pub fn sum<T: Number>(queue: &Queue, x: &impl Memory<Element = T>) -> Result<T> {
-            reduce("sum", queue, (&ITSELF, $operator), (x.flat()?,))
+            reduce("sum", queue, (&ITSELF, rule::<T>($op)), (x.flat()?,))
         }
 
         /// Submits [`sum`] to a queue or graph, and does not wait. `result` has one element.
@@ -51,7 +58,7 @@ macro_rules! sums {
             x: &impl Memory<Element = T>,
             result: &mut impl MemoryMut<Element = T>,
         ) -> Result<()> {
-            reduce_into("sum", on, (&ITSELF, $operator), (x.flat()?,), result)
+            reduce_into("sum", on, (&ITSELF, rule::<T>($op)), (x.flat()?,), result)
         }
 
         /// The sum of the products of two buffers' elements.
@@ -61,7 +68,7 @@ macro_rules! sums {
             x: &impl Memory<Element = T>,
             y: &impl Memory<Element = T>,
         ) -> Result<T> {
-            reduce("dot", queue, products($operator), (x.flat()?, y.flat()?))
+            reduce("dot", queue, products(rule::<T>($op)), (x.flat()?, y.flat()?))
         }
 
         /// Submits [`dot`] to a queue or graph, and does not wait. `result` has one element.
@@ -71,7 +78,7 @@ macro_rules! sums {
             y: &impl Memory<Element = T>,
             result: &mut impl MemoryMut<Element = T>,
         ) -> Result<()> {
-            reduce_into("dot", on, products($operator), (x.flat()?, y.flat()?), result)
+            reduce_into("dot", on, products(rule::<T>($op)), (x.flat()?, y.flat()?), result)
         }
 
         /// Sets `sums[i]` to `x[0] + ... + x[i]`, on a queue or in a graph.
@@ -81,7 +88,7 @@ macro_rules! sums {
             x: &impl Memory<Element = T>,
             sums: &mut impl MemoryMut<Element = T>,
         ) -> Result<()> {
-            running_sum::<T>(on, &COPIED, $operator, (x.flat()?, sums.flat_mut()?), false)
+            running_sum(on, rule::<T>($op), (x.flat()?, sums.flat_mut()?), false)
         }
 
         /// Sets `sums[i]` to the sum of the elements before `x[i]`, so the first is 0.
@@ -91,7 +98,7 @@ macro_rules! sums {
             x: &impl Memory<Element = T>,
             sums: &mut impl MemoryMut<Element = T>,
         ) -> Result<()> {
-            running_sum::<T>(on, &COPIED, $operator, (x.flat()?, sums.flat_mut()?), true)
+            running_sum(on, rule::<T>($op), (x.flat()?, sums.flat_mut()?), true)
         }
 
         /// Replaces the elements with their [`inclusive_sum`].
@@ -99,7 +106,7 @@ macro_rules! sums {
             on: &impl Submit,
             x: &mut impl MemoryMut<Element = T>,
         ) -> Result<()> {
-            running_sum::<T>(on, &ITSELF, $operator, (x.flat_mut()?,), false)
+            running_sum(on, rule::<T>($op), (x.flat_mut()?,), false)
         }
 
         /// Replaces the elements with their [`exclusive_sum`].
@@ -107,12 +114,12 @@ macro_rules! sums {
             on: &impl Submit,
             x: &mut impl MemoryMut<Element = T>,
         ) -> Result<()> {
-            running_sum::<T>(on, &ITSELF, $operator, (x.flat_mut()?,), true)
+            running_sum(on, rule::<T>($op), (x.flat_mut()?,), true)
         }
     };
 }
 
-sums!(Operator::sum(), "An integer result that does not fit `T` is an error.");
+sums!(Op::Sum, "An integer result that does not fit `T` is an error.");
 
 /// The sums whose integers wrap around, as for a checksum. For floats they are the same as the others.
 ///
@@ -128,5 +135,5 @@ sums!(Operator::sum(), "An integer result that does not fit `T` is an error.");
 pub mod wrapping {
     use super::*;
 
-    sums!(Operator::wrapping_sum(), "Integers wrap around.");
+    sums!(Op::WrappingSum, "Integers wrap around.");
 }

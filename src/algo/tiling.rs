@@ -65,11 +65,7 @@ impl Tiling {
         alignment: usize,
     ) -> Result<Self> {
         let (state, value) = (algorithm.state_size(), algorithm.held_size());
-        if state == 0 || state > LARGEST_STATE {
-            let message =
-                format!("its result has {state} bytes; the range is 1 to {LARGEST_STATE}");
-            return Err(Error::new(ErrorKind::Unsupported, message));
-        }
+        require_state(state)?;
         let can = device.capabilities;
         let style = match device.kind {
             DeviceKind::Cpu => {
@@ -135,6 +131,15 @@ impl Tiling {
         let each = len.div_ceil(most.max(1)).max(1).next_multiple_of(grain);
         Chunks { count: len.div_ceil(each).max(1), len: each as u64 }
     }
+}
+
+/// An error unless an operator can combine values of so many `bytes`.
+pub(super) fn require_state(bytes: usize) -> Result<()> {
+    if bytes == 0 || bytes > LARGEST_STATE {
+        let message = format!("its result has {bytes} bytes; the range is 1 to {LARGEST_STATE}");
+        return Err(Error::new(ErrorKind::Unsupported, message));
+    }
+    Ok(())
 }
 
 fn power_of_two_within(limit: usize) -> usize {

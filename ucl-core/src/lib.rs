@@ -39,7 +39,7 @@ mod graph;
 mod mirrored;
 mod sandbox;
 
-pub use backend::Access;
+pub use backend::{Access, MemoryKind};
 pub use bytemuck::{Pod, Zeroable};
 pub use compile::{Cache, CacheUsage, Language, MacroValue, plain_value};
 pub use device::{Device, Pool, WeakDevice};
@@ -49,8 +49,9 @@ pub use graph::{Graph, Node, Submit};
 pub use info::{Capabilities, DeviceInfo, DeviceKind, Resources};
 pub use launch::{Arg, Args, BoundKernel, DynArg, Extent, Local, Null, Shape};
 pub use memory::{
-    Addressing, Buffer, Image, Managed, Matrix, MatrixView, MatrixViewMut, Memory, MemoryMut,
-    Pinned, PinnedMatrix, ReadGuard, Sampler, Texture, View, ViewMut, WriteGuard, location,
+    Addressing, Buffer, DynBuffer, DynGuard, DynImage, Image, Managed, Matrix, MatrixView,
+    MatrixViewMut, Memory, MemoryMut, Pinned, PinnedMatrix, ReadGuard, Sampler, Texture, View,
+    ViewMut, WriteGuard, location,
 };
 pub use mirrored::{Mirrored, MirroredMatrix};
 pub use pool::PoolUsage;
@@ -64,7 +65,7 @@ pub use trace::{Profile, ProfileEntry, Trace};
 #[doc(hidden)]
 pub use types::description;
 pub use types::description::{declaration, type_layout};
-pub use types::{Cast, CastTo, data_type, vector};
+pub use types::{Cast, CastTo, DynType, data_type, vector};
 pub use ucl_lang::{
     DataType, Detail, Field, Fields, Numbers, Parameter, ParameterKind, Scalar, Signature,
     TypeLayout,

@@ -5,17 +5,19 @@ use std::fmt;
 use crate::{Error, ErrorKind, Result};
 
 /// The bytes that `len` elements take.
+#[inline]
 pub(crate) fn bytes_of<T>(len: usize) -> Result<usize> {
+    bytes_for(len, size_of::<T>())
+}
+
+/// The same, for elements of `size` bytes.
+#[inline]
+pub(crate) fn bytes_for(len: usize, size: usize) -> Result<usize> {
     // Half of the range leaves room for rounding and margins.
-    len.checked_mul(size_of::<T>()).filter(|&bytes| bytes <= isize::MAX as usize / 2).ok_or_else(
-        || {
-            let message = format!(
-                "{len} elements of {} bytes are more than any memory holds",
-                size_of::<T>()
-            );
-            Error::new(ErrorKind::OutOfMemory, message)
-        },
-    )
+    len.checked_mul(size).filter(|&bytes| bytes <= isize::MAX as usize / 2).ok_or_else(|| {
+        let message = format!("{len} elements of {size} bytes are more than any memory holds");
+        Error::new(ErrorKind::OutOfMemory, message)
+    })
 }
 
 /// Shows a count of bytes in the unit that suits it.

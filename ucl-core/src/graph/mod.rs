@@ -1,5 +1,6 @@
 //! Work that is checked once and replayed many times.
 
+mod dynamic;
 mod plan;
 mod step;
 mod submit;
@@ -11,6 +12,7 @@ use std::sync::{Mutex, OnceLock};
 use bytemuck::Pod;
 use plan::Plan;
 use step::Step;
+use submit::Sealed;
 pub use submit::Submit;
 
 use crate::caller::require_free_caller;
@@ -110,12 +112,12 @@ impl Graph {
 
     /// Appends a fill of device or managed memory.
     pub fn fill<T: Pod>(&self, to: &mut impl MemoryMut<Element = T>, value: T) -> Result<()> {
-        self.add(Step::fill(&self.device, to.region(), bytemuck::bytes_of(&value))?).map(drop)
+        self.fill_with(to.region(), bytemuck::bytes_of(&value))
     }
 
     /// Appends the zeroing of device or managed memory.
     pub fn zero(&self, to: &mut impl MemoryMut) -> Result<()> {
-        self.add(Step::fill(&self.device, to.region(), &[0])?).map(drop)
+        self.fill_with(to.region(), &[0])
     }
 
     /// Checks an argument, and gives it to a launch for later replays. `index` counts from 0.

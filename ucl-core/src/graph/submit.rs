@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use super::Step;
 use crate::caller::require_free_caller;
-use crate::memory::HasRegion;
+use crate::memory::{HasRegion, Region};
 use crate::{
     Args, BoundKernel, Buffer, Device, Error, Graph, Kernel, Memory, MemoryMut, Queue, Result,
     Shape, ViewMut,
@@ -14,16 +14,27 @@ use crate::{
 
 const WORKSPACE_LEN: usize = (128 << 10) / size_of::<u32>();
 
-mod sealed {
-    pub trait Sealed {}
+/// No other crate can name it, so it seals [`Submit`].
+pub trait Sealed {
+    /// Repeats `element` over `to`, whose rows hold whole ones.
+    fn fill_with(&self, to: Region<'_>, element: &[u8]) -> Result<()>;
+}
 
-    impl Sealed for crate::Queue {}
-    impl Sealed for crate::Graph {}
+impl Sealed for Queue {
+    fn fill_with(&self, to: Region<'_>, element: &[u8]) -> Result<()> {
+        self.fill_region(to, element)
+    }
+}
+
+impl Sealed for Graph {
+    fn fill_with(&self, to: Region<'_>, element: &[u8]) -> Result<()> {
+        self.add(Step::fill(&self.device, to, element)?).map(drop)
+    }
 }
 
 /// A [`Queue`], which runs work, or a [`Graph`], which records it. A function that takes
 /// `&impl Submit` serves both.
-pub trait Submit: sealed::Sealed {
+pub trait Submit: Sealed {
     /// The device that the work runs on.
     fn device(&self) -> &Device;
 

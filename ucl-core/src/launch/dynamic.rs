@@ -4,14 +4,17 @@ use std::borrow::Cow;
 use std::fmt;
 
 use super::argument::{Pass, PassAll};
-use super::{Args, Passed};
+use super::{Args, Null, Passed};
 use crate::memory::{HasRegion, Region, flatten};
 use crate::types::{Element, Origin};
-use crate::{DataType, Error, Result, TypeLayout, View, ViewMut};
+use crate::{
+    Access, DataType, DynBuffer, DynImage, DynType, Error, Parameter, ParameterKind, Pod, Result,
+    Sampler, TypeLayout, View, ViewMut,
+};
 
 /// Bytes that are said to be of some type, and are checked as an argument of that type would be.
 /// It is for interpreters and commands, with [`BoundKernel::add_arg`](crate::BoundKernel::add_arg).
-/// A struct also needs [`DynArg::with_layout`] or [`DynArg::cast`].
+/// A struct also needs [`DynArg::with_layout`] or [`DynArg::cast`], unless it has a [`DynType`].
 ///
 /// ```
 /// use ucl::{DynArg, Shape};
@@ -41,11 +44,14 @@ impl<'a> DynArg<'a> {
 
     /// A number, vector or struct.
     pub fn value(bytes: &'a [u8], data: DataType) -> Result<Self> {
-        let element = element(data, bytes.len())?;
-        if bytes.len() != element.size {
-            return Err(Error::invalid(format!("{} bytes are not one `{element}`", bytes.len())));
-        }
-        Ok(Self(Passed::Value { bytes, element }))
+        Self::typed(bytes, element(data, bytes.len())?)
+    }
+
+    /// A number, vector or struct, whose type has its fields already.
+    #[inline]
+    pub fn typed(bytes: &'a [u8], element: DynType) -> Result<Self> {
+        element.require_one(bytes)?;
+        Ok(Self(Passed::Value { bytes, element: element.0 }))
     }
 
     /// A buffer passed by `&`.
@@ -60,7 +66,19 @@ impl<'a> DynArg<'a> {
 
     /// Local memory for `len` elements.
     pub fn local(len: usize, data: DataType) -> Result<Self> {
-        Ok(Self(Passed::Local { len, element: element(data, 0)? }))
+        Ok(Self::typed_local(len, element(data, 0)?))
+    }
+
+    /// The same, of a type that has its fields already.
+    pub fn typed_local(len: usize, element: DynType) -> Self {
+        Self(Passed::Local { len, element: element.0 })
+    }
+
+    /// A view passed by `&mut`.
+    #[inline]
+    pub fn output<T: Pod>(view: &'a mut ViewMut<'_, T>) -> Self {
+        let (region, element) = (ViewMut::region(view), Element::of::<T>());
+        Self(Passed::Memory { region, element, mutable: true })
     }
 
     /// The same argument with the fields of its struct, which a launch needs to compare them.
@@ -111,6 +129,17 @@ impl<'a> DynArg<'a> {
         matches!(self.0, Passed::Memory { mutable: true, .. })
     }
 
+    /// Whether both are buffers, with a byte in common.
+    #[inline]
+    pub fn overlaps(&self, other: &DynArg<'_>) -> bool {
+        let (Passed::Memory { region, .. }, Passed::Memory { region: other, .. }) =
+            (self.0, other.0)
+        else {
+            return false;
+        };
+        region.overlaps(other)
+    }
+
     /// If it is a buffer, its bytes as from [`Memory::flat`](crate::Memory::flat).
     pub fn flat(&self) -> Option<Result<View<'a, u8>>> {
         let Passed::Memory { region, .. } = self.0 else { return None };
@@ -124,21 +153,64 @@ impl<'a> DynArg<'a> {
     }
 
     fn memory(region: Region<'a>, data: DataType, mutable: bool) -> Result<Self> {
-        Ok(Self(Passed::Memory { region, element: element(data, region.bytes())?, mutable }))
+        Ok(Self(Passed::Memory { region, element: element(data, region.bytes())?.0, mutable }))
     }
 }
 
 /// `data` as the type of whole elements that fill `bytes`.
-fn element(data: DataType, bytes: usize) -> Result<Element> {
+fn element(data: DataType, bytes: usize) -> Result<DynType> {
     let element = Element::from_data_type(data)
+        .map(DynType)
         .ok_or_else(|| Error::invalid("an argument's type needs a size"))?;
-    if !bytes.is_multiple_of(element.size) {
-        return Err(Error::invalid(format!("{bytes} bytes are not a whole number of `{element}`")));
+    element.require_whole(bytes).map(|()| element)
+}
+
+impl DynBuffer {
+    /// As the argument for a kernel's `parameter`, in a language that has no `&mut`: it is passed so
+    /// unless the signature or the memory's hint rules a write out.
+    #[inline]
+    pub fn arg_for(&self, parameter: Option<&Parameter>) -> DynArg<'_> {
+        let is_input = parameter
+            .is_some_and(|it| it.read_only == Some(true) || it.kind == ParameterKind::Constant);
+        let (region, element) = (self.region(), self.element().0);
+        let mutable = !is_input && region.allocation.block.access != Access::ReadOnly;
+        DynArg(Passed::Memory { region, element, mutable })
     }
-    Ok(element)
+
+    /// As an argument passed by `&`.
+    #[inline]
+    pub fn arg(&self) -> DynArg<'_> {
+        DynArg(Passed::Memory { region: self.region(), element: self.element().0, mutable: false })
+    }
+
+    /// As an argument passed by `&mut`, such as an algorithm's output.
+    #[inline]
+    pub fn arg_mut(&self) -> DynArg<'_> {
+        DynArg(Passed::Memory { region: self.region(), element: self.element().0, mutable: true })
+    }
+}
+
+impl DynImage {
+    /// As an argument.
+    pub fn arg(&self) -> DynArg<'_> {
+        DynArg(Passed::Image(&self.0))
+    }
+}
+
+impl From<Null> for DynArg<'_> {
+    fn from(_: Null) -> Self {
+        Self(Passed::Null)
+    }
+}
+
+impl From<Sampler> for DynArg<'_> {
+    fn from(sampler: Sampler) -> Self {
+        Self(Passed::Sampler(sampler))
+    }
 }
 
 impl Pass for DynArg<'_> {
+    #[inline]
     fn pass(&self) -> Passed<'_> {
         self.0
     }

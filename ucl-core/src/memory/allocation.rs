@@ -35,6 +35,10 @@ pub struct Allocation {
     /// Set in the checking mode on the host.
     pub(crate) unwritten: OnceLock<Arc<Unwritten>>,
     stale: AtomicBool,
+    /// Whether no borrow keeps the host's uses of it apart.
+    pub(super) is_aliased: AtomicBool,
+    /// Whether another library may work on it at any time.
+    pub(super) is_shared: AtomicBool,
 }
 
 impl Allocation {
@@ -60,6 +64,8 @@ impl Allocation {
             padded_rows: OnceLock::new(),
             unwritten: OnceLock::new(),
             stale: AtomicBool::new(false),
+            is_aliased: AtomicBool::new(false),
+            is_shared: AtomicBool::new(false),
         })
     }
 
@@ -104,6 +110,7 @@ impl Drop for Allocation {
         let state = &self.device.0;
         match self.owner {
             _ if is_forked() => std::mem::forget(block),
+            Owner::Pool if *self.is_shared.get_mut() => state.pools.retire(self.kind, *block),
             Owner::Pool => state.pools.put(self.kind, block),
             Owner::Foreign if !in_host_function() => {
                 state.timeline.wait_for_history(block.history.exclusive());

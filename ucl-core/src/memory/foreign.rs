@@ -27,7 +27,7 @@ impl Device {
     /// all that took it are dropped, outside any host function.
     pub unsafe fn wrap_buffer<T: Pod>(&self, handle: usize, len: usize) -> Result<Buffer<T>> {
         // SAFETY: the caller's promise.
-        unsafe { self.wrap_as(handle, len, Access::ReadWrite, Owner::Foreign) }
+        unsafe { self.wrap_as(handle, len, Access::ReadWrite, Owner::Foreign, None) }
     }
 
     /// # Safety
@@ -38,6 +38,7 @@ impl Device {
         len: usize,
         access: Access,
         owner: Owner,
+        keeps: Option<Arc<dyn Send + Sync>>,
     ) -> Result<Buffer<T>> {
         let bytes = require_foreign::<T>(handle, len)?;
         // SAFETY: the caller's promise.
@@ -46,6 +47,7 @@ impl Device {
         let block = Block {
             skew: if buffer.is_address() { handle } else { 0 },
             access,
+            keeps,
             ..Block::whole(buffer, bytes)
         };
         Ok(Buffer::new(Allocation::new(self, MemoryKind::Device, owner, Box::new(block), 0, bytes)))

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Range};
+use std::sync::atomic::Ordering;
 
 use bytemuck::Pod;
 
@@ -44,7 +45,7 @@ impl<'a> HostAccess<'a> {
             "host access to managed memory while it works; download the buffer instead",
         )?;
         let hold = region.using(write);
-        device.0.timeline.hold(hold)?;
+        device.0.timeline.hold(hold, region.allocation.is_aliased.load(Ordering::Relaxed))?;
         let mut access = Self { region, hold, mapping: None, address: 0 };
         access.address = match block.host_address {
             Some(address) => address + region.layout.offset,

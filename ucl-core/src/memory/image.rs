@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use super::location::Location;
-use super::{Buffer, HasRegion, HeldRegion, Memory, Region};
+use super::{Buffer, HasRegion, HeldRegion, Region};
 use crate::backend::{self, Access, ImageDescriptor, ImageLayout, sampler_bits};
 use crate::caller::require_free_caller;
 use crate::types::Element;
@@ -43,28 +43,45 @@ pub struct Texels {
     pub(crate) object: Option<Arc<dyn backend::Buffer>>,
     pub(crate) descriptor: ImageDescriptor,
     pub(crate) scalar: Scalar,
+    pub(crate) element: Element,
     pub(crate) is_2d: bool,
     /// The object's handle, as CUDA C++ takes it.
     pub(crate) handle: u64,
 }
 
 impl Texels {
-    fn new<T: Pod>(region: Region<'_>, width: usize, height: Option<usize>) -> Result<Arc<Self>> {
+    /// A texture over one row.
+    pub(crate) fn of_line(line: Region<'_>, element: Element) -> Result<Arc<Self>> {
+        let (device, len) = (line.device(), line.bytes() / element.size);
+        require_texel_count(device, "the texture", len, device.info().max_texture)?;
+        Self::new(line, element, None)
+    }
+
+    pub(crate) fn size(&self) -> [usize; 2] {
+        [self.descriptor.width as usize, self.descriptor.height as usize]
+    }
+
+    /// A texture, or with a `height` an image.
+    pub(crate) fn new(
+        region: Region<'_>,
+        element: Element,
+        height: Option<usize>,
+    ) -> Result<Arc<Self>> {
+        let width = region.layout.width / element.size;
         let (device, buffer, offset) =
             (region.device(), &region.allocation.block.buffer, region.buffer_offset());
-        let (scalar, channels, channel_type) = match Element::of::<T>().number {
+        let (scalar, channels, channel_type) = match element.number {
             Some((scalar @ Scalar::F32, channels @ (1 | 2 | 4))) => (scalar, channels, 0x10de),
             Some((scalar @ Scalar::I32, channels @ (1 | 2 | 4))) => (scalar, channels, 0x10d9),
             Some((scalar @ Scalar::U32, channels @ (1 | 2 | 4))) => (scalar, channels, 0x10dc),
             _ => {
                 let message = format!(
-                    "`{}` cannot be a texel; use `f32`, `i32`, `u32` or a vector of 2 or 4",
-                    Element::of::<T>()
+                    "`{element}` cannot be a texel; use `f32`, `i32`, `u32` or a vector of 2 or 4"
                 );
                 return Err(Error::new(ErrorKind::Unsupported, message));
             }
         };
-        if region.is_pinned() || region.alignment() < size_of::<T>() {
+        if region.is_pinned() || region.alignment() < element.size {
             return Err(Error::invalid(
                 "a texture needs device or managed memory that is aligned to its texels",
             ));
@@ -92,6 +109,7 @@ impl Texels {
             memory: region.to_held(),
             object,
             descriptor,
+            element,
             scalar,
             is_2d: height.is_some(),
             handle,
@@ -131,32 +149,23 @@ pub(crate) fn require_texel_count(
 impl<T: Pod, L: Location> Buffer<T, L> {
     /// A texture over all of it.
     pub fn texture(&self) -> Result<Texture<T>> {
-        require_texel_count(
-            self.device(),
-            "the texture",
-            self.len(),
-            self.device().info().max_texture,
-        )?;
-        Ok(Texture(Texels::new::<T>(self.region(), self.len(), None)?, PhantomData))
-    }
-}
-
-impl<T: Pod> Image<T> {
-    pub(crate) fn over(rows: Region<'_>) -> Result<Self> {
-        let (width, height) = (rows.layout.width / size_of::<T>(), rows.layout.rows);
-        Ok(Self(Texels::new::<T>(rows, width, Some(height))?, PhantomData))
+        Ok(Texture(Texels::of_line(self.region(), Element::of::<T>())?, PhantomData))
     }
 }
 
 impl<T> Image<T> {
+    pub(crate) fn new(texels: Arc<Texels>) -> Self {
+        Self(texels, PhantomData)
+    }
+
     /// The texels in a row.
     pub fn width(&self) -> usize {
-        self.0.descriptor.width as usize
+        self.0.size()[0]
     }
 
     /// The number of rows.
     pub fn height(&self) -> usize {
-        self.0.descriptor.height as usize
+        self.0.size()[1]
     }
 }
 

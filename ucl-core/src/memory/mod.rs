@@ -4,6 +4,7 @@
 
 mod allocation;
 mod buffer;
+mod dynamic;
 mod foreign;
 mod guard;
 mod image;
@@ -17,6 +18,7 @@ mod view;
 
 pub(crate) use allocation::{Allocation, Owner};
 pub use buffer::{Buffer, Managed, Pinned};
+pub use dynamic::{DynBuffer, DynGuard, DynImage};
 pub(crate) use guard::HostAccess;
 pub use guard::{ReadGuard, WriteGuard};
 pub use image::{Addressing, Image, Sampler, Texture};

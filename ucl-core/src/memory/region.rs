@@ -122,6 +122,33 @@ impl<'a> Region<'a> {
         })
     }
 
+    /// Whether both have a byte in common.
+    #[inline]
+    pub(crate) fn overlaps(self, other: Region<'_>) -> bool {
+        Arc::ptr_eq(self.allocation, other.allocation) && self.has_a_row_in(other)
+    }
+
+    fn has_a_row_in(self, other: Region<'_>) -> bool {
+        let (mine, theirs) = (self.simplified().layout, other.simplified().layout);
+        let meets = |start: usize| {
+            // The first of their rows that ends after `start`.
+            let passed = start.checked_sub(theirs.offset + theirs.width);
+            let row = passed.map_or(0, |passed| passed / theirs.pitch + 1);
+            row < theirs.rows && theirs.offset + row * theirs.pitch < start + mine.width
+        };
+        self.bytes().min(other.bytes()) > 0
+            && (0..mine.rows).any(|row| meets(mine.offset + row * mine.pitch))
+    }
+
+    /// An error if a copy between the two would overlap.
+    #[inline]
+    pub(crate) fn require_apart(self, other: Region<'_>) -> Result<()> {
+        if self.overlaps(other) {
+            return Err(Error::invalid("the two sides of a copy overlap"));
+        }
+        Ok(())
+    }
+
     /// Notes that a transfer to it has failed part of the way.
     pub(crate) fn spoil(self, error: &Error) {
         self.device().0.timeline.spoil(self.rows(), error);

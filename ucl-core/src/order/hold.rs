@@ -7,16 +7,20 @@ use super::queue::Mark;
 use super::sync::lock;
 use super::timeline::Timeline;
 use crate::caller::is_forked;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 
 impl Timeline {
     /// Waits until the host may make this use, and refuses work that conflicts with it until
-    /// [`Timeline::let_go`].
-    pub(crate) fn hold(&self, Use { history, span }: Use<'_>) -> Result<()> {
+    /// [`Timeline::let_go`]. If the memory `is_aliased`, so is a conflicting use by the host.
+    pub(crate) fn hold(&self, Use { history, span }: Use<'_>, is_aliased: bool) -> Result<()> {
         let mut schedule = self.schedule()?;
         // SAFETY: the schedule is held until the last use of this.
         let locked = unsafe { history.under_schedule() };
         let span = locked.widen(span);
+        if is_aliased && locked.is_held_against(span) {
+            let message = "the host is using this memory already, through a guard or on another thread; drop the guard, or let that thread finish first";
+            return Err(Error::new(ErrorKind::Busy, message));
+        }
         let conflicts: SmallVec<[Conflict; 4]> = locked.conflicts(span, false).collect();
         let points = || conflicts.iter().map(|conflict| conflict.at);
         let planned = schedule.plan_marks(points());

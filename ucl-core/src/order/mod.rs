@@ -19,6 +19,7 @@ mod hold;
 mod lineage;
 #[cfg(test)]
 mod model;
+mod pending;
 mod point;
 mod queue;
 mod release;
@@ -34,6 +35,7 @@ mod wait;
 mod worker;
 
 pub(crate) use history::{SharedHistory, Span, Use};
+pub(crate) use pending::Pending;
 pub(crate) use point::{Point, QueueId};
 pub(crate) use queue::{Mark, QueueOptions, QueueState};
 pub(crate) use submission::Submission;

@@ -156,7 +156,7 @@ impl Model {
     }
 
     fn write_on_host(&self, buffer: usize) -> Result<()> {
-        self.timeline.hold(self.using(buffer, true))?;
+        self.timeline.hold(self.using(buffer, true), false)?;
         let now = self.finished.lock().unwrap().clone();
         self.note(buffer, true, &now);
         self.timeline.let_go(self.using(buffer, true));

@@ -255,11 +255,16 @@ impl Pools {
         // A guard that was forgotten may have left the block mapped.
         let is_mapped = history.is_held_against(Span::all(true));
         if is_mapped || pool.held.load(Ordering::Relaxed) > pool.limit.load(Ordering::Relaxed) {
-            lock(&pool.free).in_use -= block.size as u64;
-            return self.release(*block);
+            return self.retire(kind, *block);
         }
         history.disown();
         lock(&pool.free).put(block);
+    }
+
+    /// Takes back a block that is not to be used again.
+    pub(crate) fn retire(&self, kind: MemoryKind, block: Block) {
+        lock(&self.of(kind).free).in_use -= block.size as u64;
+        self.release(block);
     }
 
     /// Frees a block after the work that uses it.

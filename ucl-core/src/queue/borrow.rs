@@ -70,7 +70,9 @@ impl Borrower {
             0 => self.queue.zeros::<T>(0)?,
             // SAFETY: the caller keeps the memory until the queue has passed `give_back`, after
             // which no work on it is pending or accepted.
-            _ => unsafe { self.queue.device().wrap_as(handle, len, access, Owner::Allocation) }?,
+            _ => unsafe {
+                self.queue.device().wrap_as(handle, len, access, Owner::Allocation, None)
+            }?,
         };
         let held = Rc::new(Region::whole(&buffer.allocation).to_held());
         let address = Rc::as_ptr(&held);

@@ -50,11 +50,7 @@ impl Queue {
     /// An event after the work so far.
     pub fn record(&self) -> Result<Event> {
         let timed = self.options().timed;
-        Ok(Event {
-            device: self.device().clone(),
-            mark: ManuallyDrop::new(self.mark(timed)?),
-            timed,
-        })
+        Ok(Event::new(self.device(), self.mark(timed)?, timed))
     }
 
     /// Makes later work wait for `event`, which may be of any device. The host does not wait.
@@ -91,6 +87,10 @@ impl Queue {
 }
 
 impl Event {
+    pub(super) fn new(device: &Device, mark: Mark, timed: bool) -> Self {
+        Self { device: device.clone(), mark: ManuallyDrop::new(mark), timed }
+    }
+
     /// Waits until it has happened.
     pub fn wait(&self) -> Result<()> {
         self.device.0.timeline.wait(&self.mark)

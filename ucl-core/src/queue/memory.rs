@@ -6,10 +6,10 @@ use bytemuck::Pod;
 
 use crate::backend::{Access, Dialect, MemoryKind};
 use crate::location::Location;
-use crate::memory::{Allocation, Layout, Owner, POISON_BYTE, Region};
-use crate::size::bytes_of;
+use crate::memory::{Allocation, HasRegion, Layout, Owner, POISON_BYTE, Region};
+use crate::size::{bytes_for, bytes_of};
 use crate::types::{MOST_ALIGNMENT, require_storable};
-use crate::{Buffer, Managed, Matrix, Pinned, PinnedMatrix, Queue, Result};
+use crate::{Buffer, DynBuffer, DynType, Managed, Matrix, Pinned, PinnedMatrix, Queue, Result};
 
 /// The size of each margin in the checking mode.
 const MARGIN_BYTES: usize = 4096;
@@ -43,17 +43,13 @@ impl Queue {
     /// # Safety
     /// No element is read before it is written.
     pub unsafe fn pinned_uninit<T: Pod>(&self, len: usize) -> Result<Pinned<T>> {
-        let allocation = self.allocate::<T>(MemoryKind::Pinned, Access::ReadWrite, len)?;
-        if self.device().is_checking() {
-            self.poison(Region::whole(&allocation))?;
-        }
-        Ok(Buffer::new(allocation))
+        require_storable::<T>()?;
+        self.allocate_unwritten(MemoryKind::Pinned, len, size_of::<T>()).map(Buffer::new)
     }
 
     /// `len` zeros in managed memory. More than the device has free is refused.
     pub fn managed<T: Pod>(&self, len: usize) -> Result<Managed<T>> {
-        self.device()
-            .require(self.device().info().capabilities.managed_memory, "managed memory")?;
+        self.require_kind(MemoryKind::Managed)?;
         self.allocate_zeroed::<T>(MemoryKind::Managed, Access::ReadWrite, len).map(Buffer::new)
     }
 
@@ -65,6 +61,11 @@ impl Queue {
     /// A matrix of zeros in page-locked host memory.
     pub fn pinned_matrix<T: Pod>(&self, rows: usize, columns: usize) -> Result<PinnedMatrix<T>> {
         self.allocate_matrix(MemoryKind::Pinned, Access::ReadWrite, false, [rows, columns])
+    }
+
+    fn require_kind(&self, kind: MemoryKind) -> Result<()> {
+        let has_managed = self.device().info().capabilities.managed_memory;
+        self.device().require(has_managed || kind != MemoryKind::Managed, "managed memory")
     }
 
     pub(crate) fn allocate_matrix<T: Pod, L: Location>(
@@ -112,6 +113,21 @@ impl Queue {
         )
     }
 
+    /// `len` elements of `size` bytes, which nothing is about to fill.
+    fn allocate_unwritten(
+        &self,
+        kind: MemoryKind,
+        len: usize,
+        size: usize,
+    ) -> Result<Arc<Allocation>> {
+        let bytes = bytes_for(len, size).map_err(|error| self.device().explain(error))?;
+        let allocation = self.allocate_bytes(kind, Access::ReadWrite, bytes)?;
+        if kind == MemoryKind::Pinned && self.device().is_checking() {
+            self.poison(Region::whole(&allocation))?;
+        }
+        Ok(allocation)
+    }
+
     fn allocate_bytes(
         &self,
         kind: MemoryKind,
@@ -144,5 +160,28 @@ impl Queue {
             contents.track_writes();
         }
         Ok(())
+    }
+}
+
+impl DynBuffer {
+    /// `len` elements whose bytes are zero.
+    pub fn zeros(queue: &Queue, kind: MemoryKind, element: DynType, len: usize) -> Result<Self> {
+        // SAFETY: the fill sets every element, or the buffer is dropped.
+        let buffer = unsafe { Self::uninit(queue, kind, element, len)? };
+        queue.fill_region(buffer.region(), &[0]).map(|()| buffer)
+    }
+
+    /// `len` elements that hold whatever their memory held before.
+    ///
+    /// # Safety
+    /// No element is read before it is written.
+    pub unsafe fn uninit(
+        queue: &Queue,
+        kind: MemoryKind,
+        element: DynType,
+        len: usize,
+    ) -> Result<Self> {
+        queue.require_kind(kind)?;
+        Ok(Self::whole(queue.allocate_unwritten(kind, len, element.size())?, element))
     }
 }

@@ -14,6 +14,7 @@ mod launch;
 mod lend;
 mod memory;
 mod memory_builder;
+mod pending;
 mod resize;
 mod slices;
 mod timer;

@@ -12,10 +12,15 @@ pub(crate) type Emit<'e> = &'e mut dyn FnMut(&Command<'_>) -> Result<()>;
 
 /// An error unless both have as many elements and, if both are matrices, one shape.
 pub(crate) fn require_matching_shapes<T, U>(from: Region<'_>, to: Region<'_>) -> Result<()> {
-    let shapes = [
+    require_same_shape([
         (from.layout.rows, from.layout.width / size_of::<T>()),
         (to.layout.rows, to.layout.width / size_of::<U>()),
-    ];
+    ])
+}
+
+/// The same, given the rows and columns of each side.
+#[inline]
+pub(crate) fn require_same_shape(shapes: [(usize, usize); 2]) -> Result<()> {
     let [(rows, columns), (to_rows, to_columns)] = shapes;
     if rows * columns == to_rows * to_columns
         && (rows == to_rows || rows == 1 || to_rows == 1 || rows * columns == 0)
@@ -62,11 +67,9 @@ pub(crate) fn copy_commands(from: Region<'_>, to: Region<'_>, emit: Emit<'_>) ->
     let rows = from.layout.rows.max(to.layout.rows);
     let (from, to) = (from.in_rows(rows), to.in_rows(rows));
     let width = from.layout.width;
+    // A program's variable and a `DynBuffer` can be reached under two names.
+    from.require_apart(to)?;
     let same_memory = Arc::ptr_eq(from.allocation, to.allocation);
-    // Only a program's variable can be reached under two names.
-    if same_memory && rows == 1 && from.layout.offset.abs_diff(to.layout.offset) < width {
-        return Err(Error::invalid("the two sides of a copy overlap"));
-    }
     if same_memory && rows > 1 && from.layout.pitch != to.layout.pitch {
         // OpenCL wants one pitch for a rectangle that moves within a buffer.
         return (0..rows).try_for_each(|row| {

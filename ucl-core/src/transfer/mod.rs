@@ -9,6 +9,7 @@ mod task;
 
 pub(crate) use commands::{
     Emit, copy_commands, copy_label, fill_commands, host_copy, require_matching_shapes,
+    require_same_shape,
 };
 pub(crate) use conversion::{Conversion, HostRows};
 pub(crate) use pieces::Pieces;

@@ -23,6 +23,7 @@ mod disks {
     }
 }
 mod drivers;
+mod dynamic;
 mod explored;
 mod flow;
 mod graphs;
@@ -53,5 +54,5 @@ cases![
     modules: devices, programs, saved, cuda, arguments, structs, shapes, buffers, queues, matrices, staging,
     host_memory, images, interop, pool, host_functions, graphs, chains, tracing, checking, cache, disks, lifetimes,
     language, builtins, algo, flow, tune, rules, explored, blame, spoiled, casts, guest, misuse, toolchain,
-    surroundings,
+    surroundings, dynamic,
 ];
