@@ -19,7 +19,33 @@ pub(crate) fn settled<T>(work: impl FnOnce() -> T + Send) -> impl FnOnce() -> T 
         #[cfg(target_os = "linux")]
         cores.apply();
         let _floats = StandardFloats::enter();
+        #[cfg(target_os = "linux")]
+        let _signal_stack = SignalStack::save();
         work()
+    }
+}
+
+/// Puts the thread's stack for signals back when dropped. A driver with LLVM in it swaps in its own,
+/// and AddressSanitizer ends the process if it finds that at the thread's end.
+#[cfg(target_os = "linux")]
+struct SignalStack(libc::stack_t);
+
+#[cfg(target_os = "linux")]
+impl SignalStack {
+    fn save() -> Self {
+        let mut stack =
+            libc::stack_t { ss_sp: std::ptr::null_mut(), ss_flags: libc::SS_DISABLE, ss_size: 0 };
+        // SAFETY: it only writes `stack`.
+        unsafe { libc::sigaltstack(std::ptr::null(), &raw mut stack) };
+        Self(stack)
+    }
+}
+
+#[cfg(target_os = "linux")]
+impl Drop for SignalStack {
+    fn drop(&mut self) {
+        // SAFETY: whoever gave the thread that stack frees it only after the thread's work.
+        unsafe { libc::sigaltstack(&raw const self.0, std::ptr::null_mut()) };
     }
 }
 
