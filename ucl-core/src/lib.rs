@@ -37,6 +37,7 @@ mod queue;
 mod display;
 mod graph;
 mod mirrored;
+mod options;
 mod sandbox;
 
 pub use backend::{Access, MemoryKind};
@@ -57,7 +58,8 @@ pub use mirrored::{Mirrored, MirroredMatrix};
 pub use pool::PoolUsage;
 pub use program::{Kernel, MacroUse, Program, ProgramBuilder, SavedProgram, Source};
 pub use queue::{
-    Borrower, Event, Lender, MemoryBuilder, Progress, Queue, QueueBuilder, RawMemory, Status, Timer,
+    Borrower, Event, HostElements, Lender, MemoryBuilder, Progress, Queue, QueueBuilder, RawMemory,
+    Status, Timer,
 };
 pub use sandbox::Sandbox;
 pub use settings::Settings;

@@ -108,6 +108,11 @@ impl BoundKernel {
         self.shape
     }
 
+    /// How many arguments it has so far.
+    pub fn arg_count(&self) -> usize {
+        self.arguments.len()
+    }
+
     /// Checks and appends an argument.
     pub fn add_arg(&mut self, arg: impl Arg) -> Result<&mut Self> {
         let held = self.hold(self.arguments.len(), &arg.pass())?;

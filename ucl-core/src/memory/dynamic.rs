@@ -136,6 +136,24 @@ impl DynBuffer {
         }))
     }
 
+    /// Some rows and columns of a matrix, with its pitch.
+    pub fn block(
+        &self,
+        rows: impl RangeBounds<usize>,
+        columns: impl RangeBounds<usize>,
+    ) -> Result<Self> {
+        let rows = within(rows, self.rows(), "rows")?;
+        let (columns, pitch) = (within(columns, self.columns(), "columns")?, self.pitch());
+        let span = self.span();
+        let first = (rows.start * pitch + columns.start).min(span.len());
+        span.slice(first..)?.strided(rows.len(), columns.len(), pitch)
+    }
+
+    /// Its elements and the gaps between its rows, as one run.
+    pub fn span(&self) -> Self {
+        self.with(Layout::line(self.held.layout.offset, self.region().extent()))
+    }
+
     /// The same bytes as elements of another type, which have to fill each row.
     pub fn cast(&self, element: DynType) -> Result<Self> {
         let Layout { width, pitch, .. } = self.held.layout;

@@ -95,7 +95,7 @@ impl Queue {
         self.convert_region(from, to, Conversion::PLAIN)
     }
 
-    fn convert_region(
+    pub(super) fn convert_region(
         &self,
         from: Region<'_>,
         to: Region<'_>,

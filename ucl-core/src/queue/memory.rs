@@ -9,7 +9,9 @@ use crate::location::Location;
 use crate::memory::{Allocation, HasRegion, Layout, Owner, POISON_BYTE, Region};
 use crate::size::{bytes_for, bytes_of};
 use crate::types::{MOST_ALIGNMENT, require_storable};
-use crate::{Buffer, DynBuffer, DynType, Managed, Matrix, Pinned, PinnedMatrix, Queue, Result};
+use crate::{
+    Buffer, DynBuffer, DynType, Managed, Matrix, MemoryBuilder, Pinned, PinnedMatrix, Queue, Result,
+};
 
 /// The size of each margin in the checking mode.
 const MARGIN_BYTES: usize = 4096;
@@ -44,7 +46,8 @@ impl Queue {
     /// No element is read before it is written.
     pub unsafe fn pinned_uninit<T: Pod>(&self, len: usize) -> Result<Pinned<T>> {
         require_storable::<T>()?;
-        self.allocate_unwritten(MemoryKind::Pinned, len, size_of::<T>()).map(Buffer::new)
+        self.allocate_unwritten(MemoryKind::Pinned, Access::ReadWrite, len, size_of::<T>())
+            .map(Buffer::new)
     }
 
     /// `len` zeros in managed memory. More than the device has free is refused.
@@ -75,10 +78,8 @@ impl Queue {
         is_padded: bool,
         [rows, columns]: [usize; 2],
     ) -> Result<Matrix<T, L>> {
-        let step =
-            if is_padded { MOST_ALIGNMENT >> size_of::<T>().trailing_zeros().min(7) } else { 1 };
-        let width = bytes_of::<T>(columns)?;
-        let pitch = columns.checked_next_multiple_of(step).unwrap_or(usize::MAX);
+        let (width, pitch) =
+            (bytes_of::<T>(columns)?, pitch_of(columns, size_of::<T>(), is_padded));
         let allocation = self.allocate_zeroed::<T>(kind, access, rows.saturating_mul(pitch))?;
         if pitch > columns {
             allocation.padded_rows.get_or_init(|| (width, pitch * size_of::<T>()));
@@ -117,11 +118,12 @@ impl Queue {
     fn allocate_unwritten(
         &self,
         kind: MemoryKind,
+        access: Access,
         len: usize,
         size: usize,
     ) -> Result<Arc<Allocation>> {
         let bytes = bytes_for(len, size).map_err(|error| self.device().explain(error))?;
-        let allocation = self.allocate_bytes(kind, Access::ReadWrite, bytes)?;
+        let allocation = self.allocate_bytes(kind, access, bytes)?;
         if kind == MemoryKind::Pinned && self.device().is_checking() {
             self.poison(Region::whole(&allocation))?;
         }
@@ -182,6 +184,50 @@ impl DynBuffer {
         len: usize,
     ) -> Result<Self> {
         queue.require_kind(kind)?;
-        Ok(Self::whole(queue.allocate_unwritten(kind, len, element.size())?, element))
+        Ok(Self::whole(
+            queue.allocate_unwritten(kind, Access::ReadWrite, len, element.size())?,
+            element,
+        ))
     }
+}
+
+impl MemoryBuilder<'_> {
+    /// A matrix of zeros whose type is known only at run time. The hint holds for device memory.
+    pub fn zeros_dyn(
+        &self,
+        kind: MemoryKind,
+        element: DynType,
+        size: [usize; 2],
+    ) -> Result<DynBuffer> {
+        // SAFETY: the fill sets every element, or the matrix is dropped.
+        let matrix = unsafe { self.uninit_dyn(kind, element, size)? };
+        self.queue.fill_region(matrix.span().region(), &[0]).map(|()| matrix)
+    }
+
+    /// The same with whatever its memory held before.
+    ///
+    /// # Safety
+    /// No element is read before it is written.
+    pub unsafe fn uninit_dyn(
+        &self,
+        kind: MemoryKind,
+        element: DynType,
+        [rows, columns]: [usize; 2],
+    ) -> Result<DynBuffer> {
+        self.queue.require_kind(kind)?;
+        let access = if kind == MemoryKind::Device { self.access } else { Access::ReadWrite };
+        let (size, pitch) = (element.size(), pitch_of(columns, element.size(), self.pads_rows));
+        let allocation =
+            self.queue.allocate_unwritten(kind, access, rows.saturating_mul(pitch), size)?;
+        if pitch > columns && rows > 0 {
+            allocation.padded_rows.get_or_init(|| (columns * size, pitch * size));
+        }
+        DynBuffer::whole(allocation, element).strided(rows, columns, pitch)
+    }
+}
+
+/// The elements of `size` bytes from the start of one row of a matrix to the next.
+fn pitch_of(columns: usize, size: usize, is_padded: bool) -> usize {
+    let step = if is_padded { MOST_ALIGNMENT >> size.trailing_zeros().min(7) } else { 1 };
+    columns.checked_next_multiple_of(step).unwrap_or(usize::MAX)
 }

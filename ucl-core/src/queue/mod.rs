@@ -5,6 +5,7 @@ mod array;
 mod borrow;
 mod builder;
 mod copy;
+mod dynamic;
 mod event;
 mod flag;
 mod host_function;
@@ -25,6 +26,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use borrow::Borrower;
 pub use builder::QueueBuilder;
+pub use dynamic::HostElements;
 pub use event::{Event, Progress, Status};
 pub(crate) use flag::flag_verdict;
 pub use lend::{Lender, RawMemory};

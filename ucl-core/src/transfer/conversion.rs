@@ -11,10 +11,11 @@ use crate::caller::InHostFunction;
 use crate::float_mode::StandardFloats;
 use crate::memory::HostAccess;
 use crate::types::Element;
-use crate::{CastTo, Error, ErrorKind};
+use crate::vector::*;
+use crate::{CastTo, DynType, Error, ErrorKind};
 
 /// Rows of host memory, in bytes. Whoever makes one keeps the memory valid while it is used.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct HostRows {
     pub address: usize,
     pub width: usize,
@@ -110,6 +111,35 @@ impl Conversion {
         let cast =
             Cast { run: cast_run::<T, U>, types: || [Element::of::<T>(), Element::of::<U>()] };
         Self { from_size: size_of::<T>(), to_size: size_of::<U>(), cast: Some(cast), ..Self::PLAIN }
+    }
+
+    /// Inlined, so that only the crates that call it compile the conversion of each pair.
+    #[inline]
+    pub(crate) fn between_types(from: DynType, to: DynType) -> Result<Self, Error> {
+        macro_rules! find_among {
+            ($($all:ty),*) => { find_among!(@each [$($all),*] $($all),*) };
+            (@each $all:tt $($from:ty),*) => {$(
+                if from == DynType::of::<$from>() {
+                    find_among!(@to $from $all);
+                }
+            )*};
+            (@to $from:ty [$($to:ty),*]) => {$(
+                if to == DynType::of::<$to>() {
+                    return Ok(Self::between::<$from, $to>());
+                }
+            )*};
+        }
+        if from.0.number.is_some() && to.0.number.is_some() {
+            find_among!(f64, f32, i32, u32, i64, u64, i16, u16, i8, u8);
+            find_among!(Float2, Double2);
+            find_among!(Float3, Double3);
+            find_among!(Float4, Double4);
+            find_among!(Float8, Double8);
+            find_among!(Float16, Double16);
+        }
+        let message = || format!("ucl cannot convert `{from}` to `{to}`; do that with a map");
+        let refusal = |_| Error::new(ErrorKind::Unsupported, message());
+        from.require_copy_to(to).map(|()| Self::PLAIN).map_err(refusal)
     }
 
     /// For what comes after so many elements.
