@@ -1,0 +1,4 @@
+//! Map, reduce, scan and compaction.
+
+mod built_in;
+mod own_code;

@@ -1,0 +1,53 @@
+# The tests of every language, as users of the installed package. ../check builds and runs them.
+
+cmake_minimum_required(VERSION 3.20)
+project(ucl_tests C CXX Fortran)
+option(UCL_SANITIZE "Run C's tests and solver under AddressSanitizer and UBSan")
+find_package(ucl 0.1 REQUIRED)
+enable_testing()
+
+get_filename_component(ROOT "${PROJECT_SOURCE_DIR}/../.." ABSOLUTE)
+add_compile_options(-Wall -Wextra -pedantic -Werror)
+# Warnings in our own headers count too.
+set(CMAKE_NO_SYSTEM_FROM_IMPORTED ON)
+
+# A test is an executable in bin/ that takes no arguments, opens the default device, runs in the
+# repository's root, and passes by ending with 0. With no sources, NAME is a target already.
+function(ucl_test name)
+  if(ARGN)
+    add_executable(${name} ${ARGN})
+    target_link_libraries(${name} PRIVATE ucl::ucl)
+  endif()
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${ucl_tests_BINARY_DIR}/bin")
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY "${ROOT}")
+endfunction()
+
+# Makes the tests page_EXTENSION_1, _2 and so on of a page's blocks in one language, and lists them in
+# PAGE_TESTS. With a fourth argument, each block after the first takes the place of @BLOCK@ in that file.
+function(ucl_page page language extension)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${ROOT}/${page}" ${ARGN})
+  file(READ "${ROOT}/${page}" rest)
+  set(tests)
+  while(rest MATCHES "\n```${language}\n(.*)")
+    set(rest "${CMAKE_MATCH_1}")
+    string(FIND "${rest}" "```" end)
+    string(SUBSTRING "${rest}" 0 ${end} BLOCK)
+    set(frame "@BLOCK@")
+    if(ARGN AND tests)
+      file(READ ${ARGN} frame)
+    endif()
+    list(LENGTH tests earlier)
+    math(EXPR number "${earlier} + 1")
+    set(name page_${extension}_${number})
+    file(CONFIGURE OUTPUT ${name}.${extension} CONTENT "${frame}" @ONLY)
+    ucl_test(${name} "${CMAKE_CURRENT_BINARY_DIR}/${name}.${extension}")
+    list(APPEND tests ${name})
+  endwhile()
+  if(NOT tests)
+    message(FATAL_ERROR "${page} has no ${language} block")
+  endif()
+  set(PAGE_TESTS ${tests} PARENT_SCOPE)
+endfunction()
+
+add_subdirectory(../bench bench)
+add_subdirectory(c)

@@ -1,0 +1,97 @@
+// Map, reduce, scan and compaction.
+
+#include "harness.h"
+
+static void built_in_reductions_give_their_results(void) {
+  UPLOAD(x, float, 3, -4, 12, 0);
+  const struct { uint32_t op; float wanted; } cases[] = {{UCL_OP_SUM, 11}, {UCL_OP_MIN, -4}, {UCL_OP_MAX, 12}, {UCL_OP_NORM, 13}};
+  float found;
+  for (size_t i = 0; i < COUNT(cases); i++) {
+    OK(ucl_reduce(queue, cases[i].op, x, UCL_F32, &found));
+    REQUIRE(found == cases[i].wanted);
+  }
+  uint64_t least, greatest;
+  OK(ucl_reduce(queue, UCL_OP_ARGMIN, x, UCL_U64, &least));
+  OK(ucl_reduce(queue, UCL_OP_ARGMAX, x, UCL_U64, &greatest));
+  OK(ucl_dot(queue, 0, x, x, UCL_F32, &found));
+  REQUIRE(least == 1 && greatest == 2 && found == 169);
+  FAILS(ucl_reduce(queue, UCL_OP_ARGMIN, x, UCL_F32, &found), UCL_ERROR_INVALID, "`u64`, not `f32`");
+
+  UPLOAD(bytes, uint8_t, 200, 100);
+  uint8_t sum;
+  FAILS(ucl_reduce(queue, UCL_OP_SUM, bytes, UCL_U8, &sum), UCL_ERROR_OVERFLOW, "UCL_OP_WRAPPING_SUM");
+  OK(ucl_reduce(queue, UCL_OP_WRAPPING_SUM, bytes, UCL_U8, &sum));
+  REQUIRE(sum == 44);
+}
+
+static void graph_keeps_results_on_the_device(void) {
+  UPLOAD(x, float, 1, 2, 3);
+  UPLOAD(sum, float, 0);
+  UPLOAD(dot, float, 0);
+  MAKE(ucl_graph, graph, ucl_graph_new, device);
+  OK(ucl_running_sum(graph, UCL_ALGO_EXCLUSIVE, x, x));
+  OK(ucl_reduce_into(graph, UCL_OP_SUM, x, sum));
+  OK(ucl_dot_into(graph, 0, x, x, dot));
+  OK(ucl_queue_replay(queue, graph));
+  HOLDS(x, float, 0, 1, 3);
+  HOLDS(sum, float, 4);
+  HOLDS(dot, float, 10);
+}
+
+static void compaction_keeps_the_flagged(void) {
+  UPLOAD(x, float, 1, 2, 3);
+  UPLOAD(keep, int, 1, 0, 1);
+  UPLOAD(out, float, 0, 0);
+  UPLOAD(count, uint64_t, 0);
+  size_t found;
+  OK(ucl_compact(queue, x, keep, out, &found));
+  REQUIRE(found == 2);
+  OK(ucl_zero(queue, out));
+  OK(ucl_compact_into(queue, x, keep, out, count));
+  HOLDS(out, float, 1, 3);
+  HOLDS(count, uint64_t, 2);
+}
+
+static void own_code_maps_reduces_scans_and_compacts(void) {
+  UPLOAD(x, int, 1, 2, 3);
+  UPLOAD(y, int, 0, 0, 0);
+  MAKE(ucl_source, helpers, ucl_source_from_text, "int square(int x) { return x * x; }");
+  MAKE(ucl_algorithm, map, ucl_map_new, "a, x, y", "y = a + square(x)", helpers);
+  OK(ucl_algorithm_run(queue, map, UCL_ARGS(1, x, ucl_output(y)), NULL));
+  HOLDS(y, int, 2, 5, 10);
+
+  ucl_operator product = {sizeof product, 0, UCL_I32, "a, b", "a * b", "1"};
+  MAKE(ucl_algorithm, reduction, ucl_reduction_new, "x, y", "x + y", &product, NULL);
+  int found;
+  UPLOAD(result, int, 0);
+  OK(ucl_algorithm_result(queue, reduction, UCL_ARGS(x, y), UCL_I32, &found));
+  OK(ucl_algorithm_run(queue, reduction, UCL_ARGS(x, x), result));
+  REQUIRE(found == 3 * 7 * 13);
+  HOLDS(result, int, 2 * 4 * 6);
+
+  ucl_operator greatest = {.size = sizeof greatest, .op = UCL_OP_MAX, .element = UCL_I32};
+  MAKE(ucl_algorithm, scan, ucl_scan_new, "x, y", "x % 3", &greatest, 0, NULL);
+  OK(ucl_algorithm_run(queue, scan, UCL_ARGS(x, ucl_output(y)), NULL));
+  HOLDS(y, int, 1, 2, 2);
+
+  MAKE(ucl_algorithm, compaction, ucl_compaction_new, "x", "x > 1", "10 * x", UCL_ALGO_TRUNCATING, NULL);
+  uint64_t count;
+  UPLOAD(counted, uint64_t, 0);
+  OK(ucl_algorithm_result(queue, compaction, UCL_ARGS(x, ucl_output(result)), UCL_U64, &count));
+  OK(ucl_algorithm_run(queue, compaction, UCL_ARGS(x, ucl_output(y)), counted));
+  REQUIRE(count == 2);
+  HOLDS(result, int, 20);
+  HOLDS(y, int, 20, 30, 2);
+
+  FAILS(ucl_algorithm_run(queue, map, UCL_ARGS(1, x, y), NULL), UCL_ERROR_ARGUMENT, "as `ucl_output`");
+  FAILS(ucl_algorithm_run(queue, map, UCL_ARGS(1, x, ucl_output(y)), result), UCL_ERROR_INVALID, "no result");
+  FAILS(ucl_algorithm_run(queue, reduction, UCL_ARGS(x, y), NULL), UCL_ERROR_INVALID, "result is NULL");
+  FAILS(ucl_algorithm_run(queue, compaction, NULL, 0, counted), UCL_ERROR_INVALID, "ucl_output");
+}
+
+int main(void) {
+  RUN(built_in_reductions_give_their_results);
+  RUN(graph_keeps_results_on_the_device);
+  RUN(compaction_keeps_the_flagged);
+  RUN(own_code_maps_reduces_scans_and_compacts);
+}
