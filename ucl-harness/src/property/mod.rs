@@ -1,9 +1,5 @@
 //! Property tests of parsers, on proptest, and a [`Mutator`] that damages samples for them.
-//!
-//! | Variable | Effect |
-//! |---|---|
-//! | `PROPTEST_CASES=100000` | Each property runs that many rounds, instead of its few |
-//! | `PROPTEST_RNG_SEED=1234` | Other inputs than the usual ones, which are those of 0 |
+//! docs/architecture.md has the variables that choose their rounds and inputs.
 
 mod mutator;
 

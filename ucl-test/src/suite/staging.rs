@@ -119,6 +119,9 @@ fn many_queues_need_the_staging_memory_of_one(cx: &Context) -> Outcome {
     let mut buffer = queues[0].zeros(bytes.len())?;
     for queue in &queues {
         queue.write(&[7], &mut buffer.slice_mut(..1)?)?;
+    }
+    // With slots of their own, so many would pass the bound twice over.
+    for queue in &queues[..12] {
         queue.write(&bytes, &mut buffer)?;
     }
     assert_same(&queues[0].download(&buffer)?, &bytes);

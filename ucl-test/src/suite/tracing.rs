@@ -12,7 +12,8 @@ use crate::{Context, Outcome, Subprocess, assert_fails};
 cases![
     profile_counts_kernels_and_bytes,
     timeline_has_one_track_per_queue,
-    environment_asks_for_a_trace_and_a_profile,
+    environment_asks_for_a_trace_and_a_profile;
+    once:
     unwritable_trace_is_reported_at_once,
     trace_replaces_no_other_file,
     processes_that_share_the_variable_keep_their_traces,

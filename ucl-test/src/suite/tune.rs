@@ -5,6 +5,7 @@ mod comparing;
 use ucl::tune::{Tuner, Tuning, Variant, Winners};
 use ucl::{BoundKernel, ErrorKind, Language, Shape, Source};
 
+use super::common::together;
 use crate::{Context, Outcome, assert_fails};
 
 cases![
@@ -231,14 +232,10 @@ fn file_that_is_not_understood_is_refused_and_kept(cx: &Context) -> Outcome {
 }
 
 fn stores_at_the_same_time_are_all_kept(cx: &Context) -> Outcome {
-    let (winners, device) = (&Winners::new(cx.folder().join("tuning.json")), cx.device());
+    let (winners, device) = (Winners::new(cx.folder().join("tuning.json")), cx.device());
     let labels = ["a", "b", "c", "d", "e", "f"];
     assert_eq!(winners.find(device, "a")?, None);
-    std::thread::scope(|scope| {
-        for label in labels {
-            scope.spawn(move || winners.store(device, label, &Variant::default()).unwrap());
-        }
-    });
+    together(labels.len(), |at| Ok(winners.store(device, labels[at], &Variant::default())?))?;
     for label in labels {
         assert_eq!(winners.find(device, label)?, Some(Variant::default()), "{label}");
     }

@@ -29,7 +29,7 @@ impl Device {
         layer: Arc<dyn Layer>,
         info: DeviceInfo,
     ) -> Self {
-        let mut target = inner.compiler().target().clone();
+        let mut target = layer.own_compiler().unwrap_or(inner.compiler()).target().clone();
         target.extensions.retain(|name| info.fp64 || !name.ends_with("_fp64"));
         target.images &= info.capabilities.images;
         Self { inner, layer, info, target, queues: AtomicUsize::new(0) }
@@ -37,6 +37,10 @@ impl Device {
 
     fn before(&self, call: Call) -> Result<()> {
         self.layer.before(Entry { call, queue: None })
+    }
+
+    fn inner_compiler(&self) -> &dyn Compiler {
+        self.layer.own_compiler().unwrap_or(self.inner.compiler())
     }
 
     fn tie(&self, object: Object) -> Tie {
@@ -182,13 +186,13 @@ impl Compiler for Device {
 
     fn identity(&self) -> Result<String> {
         self.before(Call::Identity)?;
-        self.inner.compiler().identity()
+        self.inner_compiler().identity()
     }
 
     unsafe fn compile(&self, unit: Unit<'_>, options: &Options) -> Result<Binary> {
         self.before(Call::Compile)?;
         // SAFETY: the caller's promise.
-        let real = || unsafe { self.inner.compiler().compile(unit, options) };
+        let real = || unsafe { self.inner_compiler().compile(unit, options) };
         self.layer.compile(unit, options, &real)
     }
 }

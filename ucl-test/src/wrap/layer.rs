@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ucl::Result;
-use ucl::backend::{Binary, Buffer, MemoryKind, Options, Program, Queue, Unit};
+use ucl::backend::{Binary, Buffer, Compiler, MemoryKind, Options, Program, Queue, Unit};
 
 /// A call to a backend that can fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -87,6 +87,11 @@ pub(crate) trait Layer: Send + Sync {
 
     fn free_memory(&self, real: Option<u64>) -> Option<u64> {
         real
+    }
+
+    /// A compiler to use instead of the device's.
+    fn own_compiler(&self) -> Option<&dyn Compiler> {
+        None
     }
 
     fn compile(&self, _unit: Unit<'_>, _options: &Options, real: Compile<'_>) -> Result<Binary> {

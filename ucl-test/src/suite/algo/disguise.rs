@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use ucl::algo::{self, Compact, Operator, Reduce, Scan};
-use ucl::backend::{self, Binary, Buffer, Compiler, MemoryKind};
-use ucl::{Access, Device, DeviceInfo, DeviceKind, Error, ErrorKind, Queue, Result, Source};
+use ucl::backend::{Binary, Compiler, Program};
+use ucl::{DeviceKind, Error, ErrorKind, Queue, Result, Source};
 
 use super::{compact, is_simulated, map, names, overflow, reduce, scan};
 use crate::suite::chains::inspect_early_kernels;
+use crate::suite::rules::rig::bare;
+use crate::wrap::{Layer, Load};
 use crate::{Context, Outcome, assert_fails};
 
 cases![
@@ -26,57 +28,24 @@ cases![
 /// With such small blocks, the last has several tiles in each chunk.
 const LENGTHS: &[usize] = &[0, 1, 17, 256, 257, 5003, 300_007];
 
-struct Disguised {
-    inner: Arc<dyn backend::Device>,
-    info: DeviceInfo,
-    /// One for another machine, whose programs are built and not loaded.
-    compiler: Option<Box<dyn Compiler>>,
-}
+/// It may have a compiler for another machine, whose programs are built and not loaded.
+struct Disguise(Option<Box<dyn Compiler>>);
 
 const NOT_LOADED: &str = "it compiled, and cannot run here";
 
-impl backend::Device for Disguised {
-    fn info(&self) -> &DeviceInfo {
-        &self.info
+impl Layer for Disguise {
+    fn own_compiler(&self) -> Option<&dyn Compiler> {
+        self.0.as_deref()
     }
 
-    fn free_memory(&self) -> Result<Option<u64>> {
-        self.inner.free_memory()
-    }
-
-    fn compiler(&self) -> &dyn Compiler {
-        self.compiler.as_deref().unwrap_or(self.inner.compiler())
-    }
-
-    unsafe fn load(&self, binary: &Binary) -> Result<Arc<dyn backend::Program>> {
-        if self.compiler.is_some() {
-            let is_ptx = !binary.code.starts_with(b"\x7fELF");
-            let is_late =
-                is_ptx && inspect_early_kernels(&binary.code).len() < binary.signatures.len();
-            let message =
-                if is_late { "it compiled, but does not start early" } else { NOT_LOADED };
-            return Err(Error::new(ErrorKind::Unsupported, message));
+    fn load(&self, binary: &Binary, real: Load<'_>) -> Result<Arc<dyn Program>> {
+        if self.0.is_none() {
+            return real();
         }
-        // SAFETY: the caller's promise.
-        unsafe { self.inner.load(binary) }
-    }
-
-    fn allocate(&self, kind: MemoryKind, access: Access, bytes: usize) -> Result<Arc<dyn Buffer>> {
-        self.inner.allocate(kind, access, bytes)
-    }
-
-    unsafe fn pin(&self, start: *mut u8, bytes: usize) -> Result<Arc<dyn Buffer>> {
-        // SAFETY: the caller's promise.
-        unsafe { self.inner.pin(start, bytes) }
-    }
-
-    unsafe fn wrap_buffer(&self, handle: usize, bytes: usize) -> Result<Arc<dyn Buffer>> {
-        // SAFETY: the caller's promise.
-        unsafe { self.inner.wrap_buffer(handle, bytes) }
-    }
-
-    fn queue(&self, timed: bool) -> Result<Arc<dyn backend::Queue>> {
-        self.inner.queue(timed)
+        let is_ptx = !binary.code.starts_with(b"\x7fELF");
+        let is_late = is_ptx && inspect_early_kernels(&binary.code).len() < binary.signatures.len();
+        let message = if is_late { "it compiled, but does not start early" } else { NOT_LOADED };
+        Err(Error::new(ErrorKind::Unsupported, message))
     }
 }
 
@@ -86,26 +55,21 @@ fn small_gpu(cx: &Context) -> Outcome<Queue> {
 
 fn gpu(cx: &Context, block: usize, sub_group: usize) -> Outcome<Queue> {
     cx.only_on("host")?;
-    let (inner, mut info) = (cx.backend(), cx.info().clone());
+    let mut info = cx.info().clone();
     (info.kind, info.max_block_items, info.max_grid) = (DeviceKind::Gpu, block, [1024; 3]);
     info.sub_group_width = sub_group;
-    let settings = cx.settings().checking(true);
-    // SAFETY: it is the host's backend, with lower limits.
-    Ok(unsafe {
-        Device::from_backend(Arc::new(Disguised { inner, info, compiler: None }), settings)
-    }
-    .queue()?)
+    Ok(bare(cx)
+        .behind(Arc::new(Disguise(None)), info)
+        .device(cx.settings().checking(true))
+        .queue()?)
 }
 
 /// Oclgrind, which finds races, gets the kernels for GPUs in every other case.
 fn cpu_kernels_are_right_on_the_simulator(cx: &Context) -> Outcome {
     cx.skip_unless(is_simulated(cx), "only for Oclgrind")?;
-    let (inner, mut info) = (cx.backend(), cx.info().clone());
+    let mut info = cx.info().clone();
     (info.kind, info.compute_units) = (DeviceKind::Cpu, 4);
-    // SAFETY: it is the same backend with the same limits.
-    let device = unsafe {
-        Device::from_backend(Arc::new(Disguised { inner, info, compiler: None }), cx.settings())
-    };
+    let device = bare(cx).behind(Arc::new(Disguise(None)), info).device(cx.settings());
     // The last length makes three chunks.
     let (queue, lengths) = (device.queue()?, &[0, 17, 33_000]);
     map::check_views(&queue, lengths)?;
@@ -173,11 +137,10 @@ fn compile_kernels_for_warps(cx: &Context, architecture: &str) -> Outcome {
     let compiler = Some(ucl_cuda::compiler_for(architecture)?);
     #[cfg(not(feature = "cuda"))]
     let compiler = None;
-    let (inner, mut info) = (cx.backend(), cx.info().clone());
+    let mut info = cx.info().clone();
     (info.id, info.kind) = ("cuda:0".into(), DeviceKind::Gpu);
-    let disguised = Arc::new(Disguised { inner, info, compiler });
-    // SAFETY: it is the host's backend, and runs no kernel.
-    let queue = &unsafe { Device::from_backend(disguised, cx.settings()) }.queue()?;
+    let queue =
+        &bare(cx).behind(Arc::new(Disguise(compiler)), info).device(cx.settings()).queue()?;
 
     let compiles =
         |outcome: Result<()>| assert_fails(outcome, ErrorKind::Unsupported, &[NOT_LOADED]);

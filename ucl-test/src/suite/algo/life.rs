@@ -4,6 +4,7 @@ use ucl::algo::{self, Compact, Map, Operator, Reduce};
 use ucl::{ErrorKind, Source};
 
 use super::is_simulated;
+use crate::suite::common::together;
 use crate::suite::rules::rig::soaks;
 use crate::{Context, Outcome, assert_fails, assert_same};
 
@@ -39,10 +40,10 @@ fn each_replay_of_a_graph_sees_new_data(cx: &Context) -> Outcome {
 
 fn threads_and_queues_do_not_disturb_one_another(cx: &Context) -> Outcome {
     cx.skip_unless(!is_simulated(cx), "Oclgrind cannot run two kernels at once")?;
-    let work = |thread: i32| -> Outcome {
+    together(6, |thread| {
         // Some share a queue, and so the scratch memory that it reuses.
         let queue = if thread % 2 == 0 { cx.queue().clone() } else { cx.device().queue()? };
-        for value in (0..10).map(|round| 100 * thread + round) {
+        for value in (0..10).map(|round| 100 * thread as i32 + round) {
             let (x, mut sums) = (queue.upload(&vec![value; LEN])?, queue.zeros(LEN)?);
             algo::inclusive_sum(&queue, &x, &mut sums)?;
             assert_eq!(algo::sum(&queue, &x)?, value * LEN as i32);
@@ -50,10 +51,6 @@ fn threads_and_queues_do_not_disturb_one_another(cx: &Context) -> Outcome {
             assert_same(&queue.download(&sums)?, &expected);
         }
         Ok(())
-    };
-    std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..6).map(|thread| scope.spawn(move || work(thread))).collect();
-        threads.into_iter().try_for_each(|thread| thread.join().expect("the thread passes"))
     })
 }
 
@@ -62,11 +59,7 @@ fn a_kept_program_is_built_once_and_lets_its_device_close(cx: &Context) -> Outco
     let device = cx.open(cx.settings().trace(trace.clone()));
     let builds = || trace.profile().entries().iter().map(|entry| entry.count).sum::<u64>();
     let source = || Ok(Source::from_text("__kernel void nothing(void) {}"));
-    std::thread::scope(|scope| {
-        for _ in 0..4 {
-            scope.spawn(|| device.kept_program(&1_u32, source).expect("it builds"));
-        }
-    });
+    together(4, |_| Ok(device.kept_program(&1_u32, source).map(drop)?))?;
     assert_eq!(builds(), 1);
     device.kept_program(&1_i32, source)?.kernel("nothing")?;
     assert_eq!(builds(), 2, "a key of another type is another key");
