@@ -14,54 +14,102 @@ use crate::{
 
 const WORKSPACE_LEN: usize = (128 << 10) / size_of::<u32>();
 
+/// What takes the work.
+pub enum Taker<'a> {
+    Queue(&'a Queue),
+    Graph(&'a Graph),
+}
+
 /// No other crate can name it, so it seals [`Submit`].
 pub trait Sealed {
+    fn taker(&self) -> Taker<'_>;
+
     /// Repeats `element` over `to`, whose rows hold whole ones.
-    fn fill_with(&self, to: Region<'_>, element: &[u8]) -> Result<()>;
+    fn fill_with(&self, to: Region<'_>, element: &[u8]) -> Result<()> {
+        match self.taker() {
+            Taker::Queue(queue) => queue.fill_region(to, element),
+            Taker::Graph(graph) => graph.add(Step::fill(&graph.device, to, element)?).map(drop),
+        }
+    }
 }
 
 impl Sealed for Queue {
-    fn fill_with(&self, to: Region<'_>, element: &[u8]) -> Result<()> {
-        self.fill_region(to, element)
+    #[inline]
+    fn taker(&self) -> Taker<'_> {
+        Taker::Queue(self)
     }
 }
 
 impl Sealed for Graph {
-    fn fill_with(&self, to: Region<'_>, element: &[u8]) -> Result<()> {
-        self.add(Step::fill(&self.device, to, element)?).map(drop)
+    #[inline]
+    fn taker(&self) -> Taker<'_> {
+        Taker::Graph(self)
     }
 }
+
+impl Submit for Queue {}
+impl Submit for Graph {}
 
 /// A [`Queue`], which runs work, or a [`Graph`], which records it. A function that takes
 /// `&impl Submit` serves both.
 pub trait Submit: Sealed {
     /// The device that the work runs on.
-    fn device(&self) -> &Device;
+    fn device(&self) -> &Device {
+        match self.taker() {
+            Taker::Queue(queue) => queue.device(),
+            Taker::Graph(graph) => graph.device(),
+        }
+    }
 
     /// [`Queue::launch`] or [`Graph::launch`].
     ///
     /// # Safety
     /// As for those.
-    unsafe fn launch(&self, kernel: &Kernel, shape: Shape, args: impl Args) -> Result<()>;
+    unsafe fn launch(&self, kernel: &Kernel, shape: Shape, args: impl Args) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.taker() {
+                Taker::Queue(queue) => queue.launch(kernel, shape, args),
+                Taker::Graph(graph) => graph.launch(kernel, shape, args).map(drop),
+            }
+        }
+    }
 
     /// [`BoundKernel::run`] or [`Graph::launch_bound`].
     ///
     /// # Safety
     /// As for those.
-    unsafe fn launch_bound(&self, bound: &BoundKernel) -> Result<()>;
+    unsafe fn launch_bound(&self, bound: &BoundKernel) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.taker() {
+                Taker::Queue(queue) => bound.run(queue),
+                Taker::Graph(graph) => graph.launch_bound(bound).map(drop),
+            }
+        }
+    }
 
     /// [`Queue::copy`] or [`Graph::copy`].
     fn copy<T: Pod>(
         &self,
         from: &impl Memory<Element = T>,
         to: &mut impl MemoryMut<Element = T>,
-    ) -> Result<()>;
+    ) -> Result<()> {
+        match self.taker() {
+            Taker::Queue(queue) => queue.copy(from, to),
+            Taker::Graph(graph) => graph.copy(from, to),
+        }
+    }
 
     /// [`Queue::fill`] or [`Graph::fill`].
-    fn fill<T: Pod>(&self, to: &mut impl MemoryMut<Element = T>, value: T) -> Result<()>;
+    fn fill<T: Pod>(&self, to: &mut impl MemoryMut<Element = T>, value: T) -> Result<()> {
+        self.fill_with(to.region(), bytemuck::bytes_of(&value))
+    }
 
     /// [`Queue::zero`] or [`Graph::zero`].
-    fn zero(&self, to: &mut impl MemoryMut) -> Result<()>;
+    fn zero(&self, to: &mut impl MemoryMut) -> Result<()> {
+        self.fill_with(to.region(), &[0])
+    }
 
     /// Lets kernels fail: if the one element of `flag` is not 0 after the work so far, the next wait
     /// gives `error`, and `output` is spoiled. Nothing waits here.
@@ -83,18 +131,44 @@ pub trait Submit: Sealed {
         flag: &impl Memory<Element = u32>,
         output: &mut impl MemoryMut,
         error: Error,
-    ) -> Result<()>;
+    ) -> Result<()> {
+        let (flag, output) = (flag.region(), output.region());
+        self.device().require_flag(flag, output)?;
+        match self.taker() {
+            Taker::Queue(queue) => queue.fail_if_region_is_set(flag, output, error),
+            Taker::Graph(graph) => graph.add(Step::fail_if_set(flag, output, error)).map(drop),
+        }
+    }
 
     /// Says that the next work to write `memory` sets every element and reads none, so that it is then
     /// no longer spoiled. ucl cannot tell that of a kernel. It submits nothing, and a refused launch
     /// cancels it.
-    fn will_overwrite(&self, memory: &mut impl MemoryMut) -> Result<()>;
+    #[inline]
+    fn will_overwrite(&self, memory: &mut impl MemoryMut) -> Result<()> {
+        self.device().require_same(memory.device(), "the memory to overwrite")?;
+        match self.taker() {
+            Taker::Queue(queue) => {
+                require_free_caller()?;
+                queue.timeline().announce_overwrite(memory.region().rows());
+                Ok(())
+            }
+            Taker::Graph(graph) => graph.add(Step::will_overwrite(memory.region())).map(drop),
+        }
+    }
 
     /// Scratch memory, as from [`Queue::uninit`]. A graph keeps it as long as a step uses it.
     ///
     /// # Safety
     /// No element is read before it is written.
-    unsafe fn uninit<T: Pod>(&self, len: usize) -> Result<Buffer<T>>;
+    unsafe fn uninit<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.taker() {
+                Taker::Queue(queue) => queue.uninit(len),
+                Taker::Graph(graph) => graph.device.default_queue()?.uninit(len),
+            }
+        }
+    }
 
     /// At least 128 KiB for the blocks of one launch to work together in, with no allocation or fill
     /// before it. The first element is zero whenever a launch starts, so it can count finished blocks.
@@ -102,121 +176,13 @@ pub trait Submit: Sealed {
     /// # Safety
     /// Only launches on this queue or graph use it. Each leaves the first element zero, and expects
     /// nothing of the rest.
-    unsafe fn workspace(&self) -> Result<ViewMut<'_, u32>>;
-}
-
-impl Submit for Queue {
-    fn device(&self) -> &Device {
-        self.device()
-    }
-
-    unsafe fn launch(&self, kernel: &Kernel, shape: Shape, args: impl Args) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.launch(kernel, shape, args) }
-    }
-
-    unsafe fn launch_bound(&self, bound: &BoundKernel) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { bound.run(self) }
-    }
-
-    fn copy<T: Pod>(
-        &self,
-        from: &impl Memory<Element = T>,
-        to: &mut impl MemoryMut<Element = T>,
-    ) -> Result<()> {
-        self.copy(from, to)
-    }
-
-    fn fill<T: Pod>(&self, to: &mut impl MemoryMut<Element = T>, value: T) -> Result<()> {
-        self.fill(to, value)
-    }
-
-    fn zero(&self, to: &mut impl MemoryMut) -> Result<()> {
-        self.zero(to)
-    }
-
-    fn fail_if_set(
-        &self,
-        flag: &impl Memory<Element = u32>,
-        output: &mut impl MemoryMut,
-        error: Error,
-    ) -> Result<()> {
-        self.device().require_flag(flag.region(), output.region())?;
-        self.fail_if_region_is_set(flag.region(), output.region(), error)
-    }
-
-    #[inline]
-    fn will_overwrite(&self, memory: &mut impl MemoryMut) -> Result<()> {
-        require_free_caller()?;
-        self.device().require_same(memory.device(), "the memory to overwrite")?;
-        self.timeline().announce_overwrite(memory.region().rows());
-        Ok(())
-    }
-
-    unsafe fn uninit<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        // SAFETY: the caller's promise.
-        unsafe { self.uninit(len) }
-    }
-
     unsafe fn workspace(&self) -> Result<ViewMut<'_, u32>> {
-        made_once(self.workspace_slot(), || self.zeros(WORKSPACE_LEN))
-    }
-}
-
-impl Submit for Graph {
-    fn device(&self) -> &Device {
-        self.device()
-    }
-
-    unsafe fn launch(&self, kernel: &Kernel, shape: Shape, args: impl Args) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.launch(kernel, shape, args) }.map(drop)
-    }
-
-    unsafe fn launch_bound(&self, bound: &BoundKernel) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.launch_bound(bound) }.map(drop)
-    }
-
-    fn copy<T: Pod>(
-        &self,
-        from: &impl Memory<Element = T>,
-        to: &mut impl MemoryMut<Element = T>,
-    ) -> Result<()> {
-        self.copy(from, to)
-    }
-
-    fn fill<T: Pod>(&self, to: &mut impl MemoryMut<Element = T>, value: T) -> Result<()> {
-        self.fill(to, value)
-    }
-
-    fn zero(&self, to: &mut impl MemoryMut) -> Result<()> {
-        self.zero(to)
-    }
-
-    fn fail_if_set(
-        &self,
-        flag: &impl Memory<Element = u32>,
-        output: &mut impl MemoryMut,
-        error: Error,
-    ) -> Result<()> {
-        self.device().require_flag(flag.region(), output.region())?;
-        self.add(Step::fail_if_set(flag.region(), output.region(), error)).map(drop)
-    }
-
-    fn will_overwrite(&self, memory: &mut impl MemoryMut) -> Result<()> {
-        self.device().require_same(memory.device(), "the memory to overwrite")?;
-        self.add(Step::will_overwrite(memory.region())).map(drop)
-    }
-
-    unsafe fn uninit<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        // SAFETY: the caller's promise.
-        unsafe { self.device().default_queue()?.uninit(len) }
-    }
-
-    unsafe fn workspace(&self) -> Result<ViewMut<'_, u32>> {
-        made_once(&self.workspace, || self.device().default_queue()?.zeros(WORKSPACE_LEN))
+        match self.taker() {
+            Taker::Queue(queue) => made_once(queue.workspace_slot(), || queue.zeros(WORKSPACE_LEN)),
+            Taker::Graph(graph) => {
+                made_once(&graph.workspace, || graph.device.default_queue()?.zeros(WORKSPACE_LEN))
+            }
+        }
     }
 }
 

@@ -7,10 +7,10 @@ use crate::backend::{Command, MemoryKind};
 use crate::memory::{HostAccess, Region};
 use crate::trace::Label;
 use crate::transfer::{
-    Conversion, Emit, HostRows, Pieces, copy_commands, copy_label, fill_commands,
+    self, Conversion, Emit, HostRows, Pieces, copy_commands, copy_label, fill_commands,
     require_matching_shapes,
 };
-use crate::{CastTo, Device, Error, ErrorKind, Memory, MemoryMut, Queue, Result};
+use crate::{CastTo, Device, Error, Memory, MemoryMut, Queue, Result};
 
 /// A copy through the host holds this much at a time.
 const RELAY_BYTES: usize = 64 << 20;
@@ -160,32 +160,8 @@ impl Queue {
         label: Label<'_>,
         commands: &dyn Fn(Emit<'_>) -> Result<()>,
     ) -> Result<()> {
-        let mut submission = self.begin(1)?;
-        from.inspect(|from| submission.order(from.using(false)));
-        submission.order(to.using(true));
-        submission.note_transfer(label.bytes());
-        // Its fate is already that of the new contents.
-        let mut has_begun = submission.uses_fates();
-        if has_begun {
-            submission.derive(from.into_iter().flat_map(Region::rows), to.rows());
-        }
-        let submitted = submission.take_turn().and_then(|turn| {
-            to.note_written(from);
-            // SAFETY: the caller's promise, and the histories now hold both regions.
-            turn.run(label, |queue| unsafe {
-                commands(&mut |command| queue.submit(command).map(|()| has_begun = true))
-            })
-            .map(|()| turn)
-        });
-        match submitted {
-            Ok(turn) => turn.end(),
-            Err(error) => {
-                if has_begun && error.kind() != ErrorKind::Busy {
-                    to.spoil(&error);
-                }
-                Err(error)
-            }
-        }
+        // SAFETY: the caller's promise.
+        unsafe { transfer::submit(self.begin(1)?, from, Some(to), label, commands) }?.end()
     }
 }
 

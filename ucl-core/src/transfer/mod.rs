@@ -5,6 +5,7 @@ mod conversion;
 mod pieces;
 mod staged;
 mod stores;
+mod submit;
 mod task;
 
 pub(crate) use commands::{
@@ -14,3 +15,4 @@ pub(crate) use commands::{
 pub(crate) use conversion::{Conversion, HostRows};
 pub(crate) use pieces::Pieces;
 pub(crate) use staged::{stage_in, stage_out};
+pub(crate) use submit::submit;

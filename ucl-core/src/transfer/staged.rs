@@ -10,12 +10,12 @@ use rayon::ThreadPool;
 
 use super::stores::Stores;
 use super::task::{Task, Work};
-use super::{Conversion, HostRows, Pieces, host_copy};
+use super::{Conversion, HostRows, Pieces, host_copy, submit};
+use crate::Result;
 use crate::caller::require_free_caller;
 use crate::memory::Region;
 use crate::order::{QueueState, Turn};
 use crate::pool::{Room, Staging};
-use crate::{ErrorKind, Result};
 
 /// Up to this size a transfer is one piece, and the caller's alone.
 const SMALLEST_PIECE_BYTES: usize = 256 << 10;
@@ -176,26 +176,11 @@ fn submit_piece<'a>(
 ) -> Result<Turn<'a>> {
     let (label, command) = host_copy(room.address, piece, upload);
     let mut submission = piece.device().0.timeline.submit(queue, 1)?;
-    submission.order(piece.using(upload));
     submission.order(room.using());
-    submission.note_transfer(piece.bytes());
     if wants_event {
         submission.want_event();
     }
-    let replaces_fate = upload && submission.uses_fates();
-    if replaces_fate {
-        submission.derive([], piece.rows());
-    }
-    let submitted = submission.take_turn().and_then(|turn| {
-        if upload {
-            piece.note_written(None);
-        }
-        // SAFETY: both sides have the piece's size, and their histories now hold them for the copy.
-        turn.run(label, |queue| unsafe { queue.submit(&command) }).map(|()| turn)
-    });
-    submitted.inspect_err(|error| {
-        if replaces_fate && error.kind() != ErrorKind::Busy {
-            piece.spoil(error);
-        }
-    })
+    let (from, to) = if upload { (None, Some(piece)) } else { (Some(piece), None) };
+    // SAFETY: both sides have the piece's size, and the room's history now holds it for the copy.
+    unsafe { submit(submission, from, to, label, |emit| emit(&command)) }
 }
