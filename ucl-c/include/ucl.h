@@ -451,6 +451,8 @@ typedef struct {
   size_t warp_width;
   // The items in a whole sub-group, unless a kernel requires another width.
   size_t sub_group_width;
+  // Under CUDA its compute capability, as 90 for `sm_90`. Elsewhere 0.
+  size_t cuda_architecture;
 } ucl_device_info;
 
 // The modes of a device. What is 0 stays as the environment says.

@@ -98,6 +98,8 @@ pub struct ucl_device_info {
     pub warp_width: usize,
     /// The items in a whole sub-group, unless a kernel requires another width.
     pub sub_group_width: usize,
+    /// Under CUDA its compute capability, as 90 for `sm_90`. Elsewhere 0.
+    pub cuda_architecture: usize,
 }
 
 impl ucl_device_info {
@@ -146,6 +148,7 @@ impl ucl_device_info {
             max_image: info.max_image,
             warp_width: info.warp_width,
             sub_group_width: info.sub_group_width,
+            cuda_architecture: info.cuda_architecture,
         }
     }
 }

@@ -51,3 +51,4 @@ endfunction()
 
 add_subdirectory(../bench bench)
 add_subdirectory(c)
+add_subdirectory(../geryon/tests geryon)

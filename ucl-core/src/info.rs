@@ -75,6 +75,8 @@ pub struct DeviceInfo {
     pub warp_width: usize,
     /// The items in a whole sub-group, unless a kernel requires another width.
     pub sub_group_width: usize,
+    /// Under CUDA its compute capability, as 90 for `sm_90`. Elsewhere 0.
+    pub cuda_architecture: usize,
     /// Whether kernels can use `double`.
     pub fp64: bool,
     /// Whether its memory is the host's.

@@ -97,6 +97,7 @@ pub(crate) fn describe(index: usize) -> Result<(DeviceInfo, Facts)> {
     ];
     info.warp_width = ask(CU_DEVICE_ATTRIBUTE_WARP_SIZE)?;
     info.sub_group_width = info.warp_width;
+    info.cuda_architecture = facts.architecture as usize;
     info.fp64 = true;
 
     let can = &mut info.capabilities;
