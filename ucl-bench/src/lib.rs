@@ -43,7 +43,7 @@ struct Arguments {
     /// Compare by processor time, summed over threads and child processes, as on a busy machine
     #[arg(long)]
     cpu_time: bool,
-    /// A kernel that `portable` runs [default: all]
+    /// A kernel that `portable` and `check` run [default: all]
     #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(KERNELS.iter().map(|kernel| kernel.0)))]
     kernel: Vec<String>,
     /// Leave out a peer, in a build that has them

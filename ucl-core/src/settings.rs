@@ -1,9 +1,17 @@
 //! How a device is opened.
 
-use crate::backend::cores;
+use crate::backend::{Checking, cores};
 use crate::switch::switch;
 use crate::trace::trace_from_environment;
 use crate::{Cache, Result, Trace};
+
+fn checking_from_environment() -> Result<Checking> {
+    if std::env::var("UCL_CHECK").is_ok_and(|value| value.trim().eq_ignore_ascii_case("bounds")) {
+        return Ok(Checking::Bounds);
+    }
+    let is_on = switch("UCL_CHECK").map_err(|error| error.followed_by("or to `bounds`"))?;
+    Ok(if is_on == Some(true) { Checking::All } else { Checking::Off })
+}
 
 /// The modes of an open device, for `ucl::open_with`.
 ///
@@ -14,7 +22,8 @@ use crate::{Cache, Result, Trace};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Settings {
-    pub(crate) checking: bool,
+    pub(crate) checking: Checking,
+    pub(crate) pooling: bool,
     pub(crate) trace: Option<Trace>,
     pub(crate) cache: Option<Cache>,
     threads: Option<usize>,
@@ -23,25 +32,44 @@ pub struct Settings {
 impl Settings {
     /// No checking, no trace and no cache, whatever the environment says.
     pub fn plain() -> Self {
-        Self { checking: false, trace: None, cache: None, threads: None }
+        Self { checking: Checking::Off, pooling: true, trace: None, cache: None, threads: None }
     }
 
-    /// Those of an ordinary open: what `UCL_CHECK`, `UCL_TRACE`, `UCL_PROFILE`, `UCL_THREADS` and
-    /// the cache's variables ask for.
+    /// Those of an ordinary open: what `UCL_CHECK`, `UCL_POOL`, `UCL_TRACE`, `UCL_PROFILE`,
+    /// `UCL_THREADS` and the cache's variables ask for.
     pub fn from_environment() -> Result<Self> {
         Ok(Self {
-            checking: switch("UCL_CHECK")?.unwrap_or(false),
+            checking: checking_from_environment()?,
+            pooling: switch("UCL_POOL")?.unwrap_or(true),
             trace: trace_from_environment()?,
             cache: Cache::from_environment()?,
             threads: cores::from_environment()?,
         })
     }
 
-    /// Looks for bugs in kernels: margins around buffers, poison in uninitialised memory, and a
-    /// wait and an inspection after each launch.
+    /// Looks for bugs in kernels: every program is [checked](crate::ProgramBuilder::checked),
+    /// uninitialised memory is poisoned, and each launch is waited for and inspected.
     #[must_use]
     pub fn checking(mut self, on: bool) -> Self {
-        self.checking = on;
+        self.checking = if on { Checking::All } else { Checking::Off };
+        self
+    }
+
+    /// Builds every program as [checked](crate::ProgramBuilder::checked), those of `algo` too. Only
+    /// the launches of one that cannot be are waited for. [`checking`](Self::checking) includes this.
+    #[must_use]
+    pub fn checking_bounds(mut self, on: bool) -> Self {
+        if self.checking != Checking::All {
+            self.checking = if on { Checking::Bounds } else { Checking::Off };
+        }
+        self
+    }
+
+    /// With `false`, each buffer is a driver's allocation of its exact size, and is freed when it is
+    /// dropped. That is slow, but lets tools such as compute-sanitizer see where it ends.
+    #[must_use]
+    pub fn pooling(mut self, on: bool) -> Self {
+        self.pooling = on;
         self
     }
 

@@ -3,7 +3,7 @@
 use std::iter::once;
 use std::sync::OnceLock;
 
-use ucl_core::backend::{self, Binary, Dialect, Options, Target, Unit};
+use ucl_core::backend::{self, Binary, Checking, Dialect, Options, Target, Unit};
 use ucl_core::{Error, ErrorKind, Result};
 
 use crate::info::Facts;
@@ -99,6 +99,11 @@ impl Compiler {
             ("--prec-sqrt=false", rough && !fast && !exact),
             ("--ftz=true", asked("-cl-denorms-are-zero") && !fast),
             ("--fmad=false", options.strict_math || !(may_fuse || raw(["-fmad", "--fmad"]))),
+            // Checks take registers, and the largest block has to fit as it does without them.
+            (
+                "--maxrregcount=64",
+                options.checking != Checking::Off && !raw(["-maxrreg", "--maxrreg"]),
+            ),
             ("--device-debug", options.debug),
             ("--ptxas-options=-O0", asked("-cl-opt-disable") && !options.debug),
             ("--disable-warnings", asked("-w")),

@@ -13,6 +13,7 @@ use ucl_core::backend::{Kernel, Launch, Library};
 use ucl_core::{Error, ErrorKind, Resources, Result, Scalar, Signature};
 
 use crate::abi::{FiberEntry, LocalLine, LoopEntry, Work};
+use crate::crash;
 use crate::facts::Facts;
 use crate::fibers::Fibers;
 use crate::parting::Parting;
@@ -53,6 +54,7 @@ pub(crate) struct HostKernel {
 
 impl HostKernel {
     pub fn find(code: &Arc<Code>, signature: &Signature, resources: Resources) -> Result<Self> {
+        crash::watch();
         let name = signature.name.clone();
         let symbol = |form: &str| format!("ucl_{form}_{}", signature.symbol);
         // SAFETY: cpp/entry.h gives these symbols these types, and the kernel keeps them loaded.
@@ -195,7 +197,8 @@ impl<'a> Run<'a> {
 
     /// Runs the blocks that `next` gives. A thread that is not `needed` may decline.
     fn share(&self, needed: bool, next: impl FnMut() -> Option<Range<usize>>) {
-        if let Err(error) = self.try_share(needed, std::iter::from_fn(next)) {
+        let run = || self.try_share(needed, std::iter::from_fn(next));
+        if let Err(error) = crash::blaming(&self.kernel.name, run) {
             self.blocks.cancel();
             let _ = self.failure.set(error);
         }

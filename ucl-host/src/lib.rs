@@ -9,6 +9,7 @@
 mod abi;
 mod buffer;
 mod compiler;
+mod crash;
 mod device;
 mod event;
 mod facts;

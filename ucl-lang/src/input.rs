@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use crate::Checking;
 use crate::limits::SUB_GROUP_ITEMS;
 
 pub(crate) const FP64: &str = "cl_khr_fp64";
@@ -49,6 +50,8 @@ pub struct Options {
     pub strict_math: bool,
     /// No optimisation, and debug information that points at the user's files.
     pub debug: bool,
+    /// What portable source checks as it runs.
+    pub checking: Checking,
     /// Passed to the backend's compiler unchanged, one argument each.
     pub raw_flags: Vec<String>,
 }

@@ -7,6 +7,7 @@
 mod builtins;
 mod bundle;
 mod check;
+mod checks;
 mod constant;
 mod data_type;
 mod emit;
@@ -36,6 +37,7 @@ mod type_layout;
 mod types;
 
 pub use bundle::{bundle, bundle_cuda, has_word};
+pub use checks::{Action, Checking, Checks, Finding, Origin, Site};
 pub use data_type::{DataType, Scalar};
 pub use error::{Error, ErrorKind};
 pub use finder::{not_saved, without_dots};

@@ -1,6 +1,6 @@
 //! What the front end hands to a backend's compiler.
 
-use crate::{Dialect, Files, Includes, Signature};
+use crate::{Checks, Dialect, Files, Includes, Signature};
 
 /// Portable source, rewritten for one target. It includes no file of the user's.
 ///
@@ -30,6 +30,8 @@ pub struct Translation {
     pub needs: Vec<Needs>,
     /// Whether the compiler may fuse products with sums. If not, `code` spells out those that fuse.
     pub may_fuse: bool,
+    /// What its findings stand for, if it is checked. Its kernels then take more parameters.
+    pub checks: Option<Checks>,
     /// Every file that was read.
     pub files: Files,
     #[doc(hidden)] // Only the core needs them.

@@ -44,12 +44,13 @@ fn run(
     let (tokens, Finder { files, includes, .. }) =
         preprocess::preprocess(&arena, sources, options, target, report)?;
     let mut module = parse::parse(&tokens, Checker::new(&arena, options, target, report))?;
-    passes::run(&mut module, options, target, report)?;
+    let checks = passes::run(&mut module, options, target, report)?;
     Ok(Translation {
         kernels: kernels::signatures(&module, target.dialect, report)?,
         needs: module.kernels().map(|kernel| kernels::needs(&module, kernel)).collect(),
         code: emit::emit(&module, target, report)?,
         may_fuse: module.fusing == Fusing::Free,
+        checks,
         files,
         includes,
         log: std::mem::take(&mut report.log),

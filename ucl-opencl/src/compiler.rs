@@ -3,7 +3,7 @@
 use std::ffi::CString;
 use std::sync::Arc;
 
-use ucl_core::backend::{self, Binary, Options, Target, Unit};
+use ucl_core::backend::{self, Binary, Checking, Options, Target, Unit};
 use ucl_core::{Error, ErrorKind, Result};
 
 use crate::context::Context;
@@ -43,6 +43,10 @@ impl Compiler {
                 return Err(Error::new(ErrorKind::Unsupported, message));
             }
             flags.push("-cl-fp32-correctly-rounded-divide-sqrt");
+        }
+        if facts.nvidia && options.checking != Checking::Off {
+            // Checks take registers, and the largest block has to fit as it does without them.
+            flags.push("-cl-nv-maxrregcount=64");
         }
         if options.debug {
             flags.push("-cl-opt-disable");

@@ -75,9 +75,13 @@ impl Context {
         self.device().info()
     }
 
-    /// The default settings, with the cache that all cases of the run share.
+    /// The default settings, with the cache that all cases of the run share. With
+    /// `UCL_TEST_CHECKED` set, they check bounds.
     pub fn settings(&self) -> Settings {
-        Settings::plain().cache(Cache::new(cache_folder(&self.shared.run_folder)))
+        let is_checked = std::env::var_os("UCL_TEST_CHECKED").is_some();
+        Settings::plain()
+            .checking_bounds(is_checked)
+            .cache(Cache::new(cache_folder(&self.shared.run_folder)))
     }
 
     /// Opens the device again, apart from [`Context::device`].

@@ -39,6 +39,7 @@ pub const CASES: &[(&str, Case)] = &[
     ("startup", startup::run),
     ("triad", triad::run),
     ("portable", portable::run),
+    ("check", portable::check::run),
     ("build_cold", build::cold),
     ("build_warm", build::warm),
     ("upload", transfer::upload),
@@ -71,7 +72,7 @@ pub struct Bench {
     pub bare: Box<dyn Bare>,
     time: Duration,
     without: Vec<String>,
-    /// Those that `portable` runs, or none for all.
+    /// Those that `portable` and `check` run, or none for all.
     kernels: Vec<String>,
     peers: OnceCell<Peers>,
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Buffer, Bundle, Options, Target, Translation};
+use super::{Buffer, Bundle, Checks, Options, Target, Translation};
 use crate::{Parameter, Resources, Result, Signature};
 
 /// Source that is ready for a compiler.
@@ -49,6 +49,8 @@ pub struct Binary {
     pub resources: BTreeMap<String, Resources>,
     /// The compiler's whole log.
     pub log: String,
+    /// What its findings stand for, if it is checked. The core fills this in.
+    pub checks: Option<Arc<Checks>>,
 }
 
 /// Turns source into binaries.

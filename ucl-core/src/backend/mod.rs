@@ -33,7 +33,7 @@ pub use device::{Backend, Device, ImageLayout, downcast};
 pub use driver::{Library, Shared, load_library, missing_function};
 pub use held::HeldCommand;
 pub use queue::{Event, Failed, Paused, Queue, Resume, interval};
-pub use ucl_lang::{Bundle, Dialect, Options, Target, Translation};
+pub use ucl_lang::{Bundle, Checking, Checks, Dialect, Options, Target, Translation};
 
 /// A backend's objects print as their addresses, so that commands can be logged and told apart.
 macro_rules! debug_by_address {

@@ -14,6 +14,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -21,7 +22,7 @@ use sha2::{Digest, Sha256};
 use super::Language;
 use super::artifact::Artifact;
 use super::recipe::Recipe;
-use crate::backend::Binary;
+use crate::backend::{Binary, Checks};
 use crate::{Error, ErrorKind, Parameter, Resources, Result, Signature};
 
 const MAGIC: &[u8; 8] = b"UCLPROG\0";
@@ -48,6 +49,8 @@ struct Header {
     variables: Vec<Parameter>,
     resources: BTreeMap<String, Resources>,
     log: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    checks: Option<Checks>,
     binary_length: usize,
     files: Vec<(PathBuf, usize)>,
 }
@@ -63,7 +66,7 @@ impl Container {
             recipe.as_mut().map(|recipe| std::mem::take(&mut recipe.files)).unwrap_or_default();
         let parts = || recipe.iter().flat_map(|whole| whole.variants.values().chain([whole]));
         let version = if parts().all(|part| part.includes.is_empty()) { 1 } else { VERSION };
-        let Binary { code, signatures, variables, resources, log } = binary;
+        let Binary { code, signatures, variables, resources, log, checks } = binary;
         let header = Header {
             backend: self.backend.clone(),
             convention: self.convention,
@@ -74,6 +77,7 @@ impl Container {
             variables,
             resources,
             log,
+            checks: checks.map(Arc::unwrap_or_clone),
             binary_length: code.len(),
             files: files.iter().map(|(path, contents)| (path.clone(), contents.len())).collect(),
         };
@@ -124,14 +128,15 @@ impl Container {
             variables,
             resources,
             log,
+            checks,
             binary_length,
             files,
         } = serde_json::from_slice(header).map_err(|error| {
             // The checksum holds, so a name that is unknown here is a later release's.
             refuse(format!("the saved program's header is not understood: {error}; upgrade ucl"))
         })?;
-        let binary =
-            Binary { code: take(binary_length)?.to_vec(), signatures, variables, resources, log };
+        let (code, checks) = (take(binary_length)?.to_vec(), checks.map(Arc::new));
+        let binary = Binary { code, signatures, variables, resources, log, checks };
         if let Some(recipe) = &mut recipe {
             recipe.is_sealed = true;
             recipe.files = files

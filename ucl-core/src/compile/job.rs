@@ -1,6 +1,9 @@
 //! One build: reading its sources, and running the front end and the compiler on them.
 
 use std::mem::take;
+use std::sync::Arc;
+
+use ucl_lang::{Checking, Checks};
 
 use super::artifact::Artifact;
 use super::key::{Key, key};
@@ -39,7 +42,10 @@ pub(crate) struct Job<'a> {
 impl<'a> Job<'a> {
     pub(crate) fn new(backend: &'a str, compiler: &'a dyn Compiler, whole: Recipe) -> Result<Self> {
         let recipe = whole.for_backend(backend);
-        let (language, options) = (recipe.language()?, recipe.compiler_options()?);
+        let (language, mut options) = (recipe.language()?, recipe.compiler_options()?);
+        if language != Language::Portable {
+            options.checking = Checking::Off;
+        }
         if language != Language::Portable && compiler.target().dialect != Dialect::Cuda {
             let name = if language == Language::Ptx { "PTX" } else { "CUDA C++" };
             let advice = "use a `cuda` device, or portable source, or give this backend a variant";
@@ -60,6 +66,13 @@ impl<'a> Job<'a> {
             has_all_files,
             _floats,
         })
+    }
+
+    /// Makes the binary check at least this much, if it can. Its recipe stays as it is.
+    pub(crate) fn check(&mut self, least: Checking) {
+        if self.language == Language::Portable {
+            self.options.checking = self.options.checking.max(least);
+        }
     }
 
     /// Reads every file that the source may include. Mostly a scan of its `#include` lines finds
@@ -84,7 +97,11 @@ impl<'a> Job<'a> {
 
     /// Its key in the cache, once it is read, unless the compiler may read more.
     pub(crate) fn key(&self, device: &DeviceInfo) -> Result<Option<Key>> {
-        if self.has_all_files { key(&self.recipe, device, self.compiler) } else { Ok(None) }
+        if self.has_all_files {
+            key(&self.recipe, self.options.checking, device, self.compiler)
+        } else {
+            Ok(None)
+        }
     }
 
     /// Its text, if it is PTX, which only a driver compiles.
@@ -158,6 +175,10 @@ impl<'a> Job<'a> {
             None => error,
         })?;
         binary.log.insert_str(0, warnings);
+        if let Unit::Portable(Translation { checks: Some(checks), .. }) = unit {
+            binary.signatures.iter_mut().for_each(Checks::hide_parameters);
+            binary.checks = Some(Arc::new(checks.clone()));
+        }
         Ok(binary)
     }
 

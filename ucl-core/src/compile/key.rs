@@ -3,7 +3,7 @@
 use sha2::{Digest, Sha256};
 
 use super::recipe::Recipe;
-use crate::backend::Compiler;
+use crate::backend::{Checking, Compiler};
 use crate::{DeviceInfo, ErrorKind, Result};
 
 /// Two hashes, in hexadecimal.
@@ -17,6 +17,7 @@ pub(crate) struct Key {
 /// The key of a recipe that has seen all its files, or `None` if a raw flag may name more.
 pub(super) fn key(
     recipe: &Recipe,
+    checking: Checking,
     device: &DeviceInfo,
     compiler: &dyn Compiler,
 ) -> Result<Option<Key>> {
@@ -27,7 +28,7 @@ pub(super) fn key(
     }
     let tools = (env!("CARGO_PKG_VERSION"), ucl_lang::FINGERPRINT);
     let target = (device.backend(), &device.driver_version, compiler.target());
-    let setting = format!("{:?}", (tools, target, recipe.without_files()));
+    let setting = format!("{:?}", (tools, target, checking, recipe.without_files()));
     let files = recipe.seen.iter();
     let files = files.flat_map(|(path, text)| [path.as_os_str().as_encoded_bytes(), text]);
     let compiler = match compiler.identity() {

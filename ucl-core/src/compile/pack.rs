@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::once;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use ucl_lang::{Includes, Inventory, has_word, without_dots};
 
@@ -49,13 +50,17 @@ pub(crate) fn packed(artifact: &Artifact) -> Result<Artifact> {
 
     let mut binary = artifact.binary.clone();
     binary.log = names.in_text(&binary.log);
+    if let Some(checks) = binary.checks.as_mut().map(Arc::make_mut) {
+        checks.files.iter_mut().chain(&mut checks.gaps).for_each(|it| *it = names.in_text(it));
+    }
     let (name, language, reused) =
         (names.in_text(&artifact.name), artifact.language, artifact.reused);
     Ok(Artifact { name, recipe: Some(packed), language, binary, reused })
 }
 
 /// `built`, but compiled again under the relative names if its code may hold an absolute one, as
-/// `__FILE__` and CUDA's `assert` make it. A debugger needs the real names.
+/// `__FILE__` and CUDA's `assert` make it. A debugger needs the real names. One that only its
+/// device had checked is compiled again too.
 pub(crate) fn with_relative_code(
     mut artifact: Artifact,
     backend: &str,
@@ -65,8 +70,12 @@ pub(crate) fn with_relative_code(
         let has_name = |text: &Vec<u8>| has_word(text, "__FILE__") || has_word(text, "assert");
         !own.debug && own.seen.keys().any(|path| path.has_root()) && own.seen.values().any(has_name)
     };
+    let is_overchecked = artifact.checking() > artifact.asked_checking(backend);
     // Where no compiler can run, the code stays as it was asked for.
-    if artifact.recipe.as_ref().is_some_and(|whole| names_itself(whole.for_backend(backend)))
+    if artifact
+        .recipe
+        .as_ref()
+        .is_some_and(|it| is_overchecked || names_itself(it.for_backend(backend)))
         && require_free_caller().is_ok()
         && let Ok(Artifact { recipe: Some(relative), .. }) = packed(&artifact)
         && let Ok(again) = without_device(backend, compiler, relative)

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use ucl_lang::{Files, Include, Includes, Options, Sources, has_word};
+use ucl_lang::{Checking, Files, Include, Includes, Options, Sources, has_word};
 
 use crate::size::Bytes;
 use crate::{Error, Result};
@@ -39,6 +39,8 @@ pub(crate) struct Recipe {
     pub options: Vec<String>,
     pub strict_math: bool,
     pub debug: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub checked: bool,
     pub raw_flags: Vec<String>,
     pub instances: Vec<String>,
     /// By backend.
@@ -85,6 +87,7 @@ impl Recipe {
             files,
             strict_math: variant.strict_math || (self.strict_math && !is_relaxed),
             debug: self.debug || variant.debug,
+            checked: self.checked || variant.checked,
             seen: variant.seen.clone(),
             is_sealed,
             ..variant.without_files()
@@ -102,6 +105,7 @@ impl Recipe {
             options: self.options.clone(),
             strict_math: self.strict_math,
             debug: self.debug,
+            checked: self.checked,
             raw_flags: self.raw_flags.clone(),
             instances: self.instances.clone(),
             includes: self.includes.clone(),
@@ -163,6 +167,7 @@ impl Recipe {
     pub(crate) fn compiler_options(&self) -> Result<Options> {
         let mut options = Options::default();
         (options.strict_math, options.debug) = (self.strict_math, self.debug);
+        options.checking = if self.checked { Checking::Bounds } else { Checking::Off };
         options.raw_flags.clone_from(&self.raw_flags);
         self.options.iter().try_for_each(|option| options.add(option))?;
         Ok(options)

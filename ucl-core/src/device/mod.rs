@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 use kept::Kept;
 pub use pool::Pool;
 
+use crate::backend::Checking;
 use crate::caller::{in_host_function, is_forked, require_free_caller};
 use crate::order::{QueueState, Timeline};
 use crate::pool::{Pools, Staging};
@@ -64,7 +65,7 @@ impl Device {
         let recorder = settings.trace.clone().map(|trace| Recorder::new(trace, info.to_string()));
         let timeline = Timeline::new(&info, recorder);
         let threads = settings.thread_count().unwrap_or(1);
-        let pools = Arc::new(Pools::new(backend.clone(), timeline.clone()));
+        let pools = Arc::new(Pools::new(backend.clone(), timeline.clone(), settings.pooling));
         Self(Arc::new(DeviceState {
             backend,
             info,
@@ -98,6 +99,11 @@ impl Device {
 
     /// Whether it was opened in the checking mode.
     pub fn is_checking(&self) -> bool {
+        self.checking() == Checking::All
+    }
+
+    /// What every program on it checks.
+    pub(crate) fn checking(&self) -> Checking {
         self.0.settings.checking
     }
 

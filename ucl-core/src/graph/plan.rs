@@ -17,6 +17,8 @@ pub(super) struct Plan {
     /// Each kernel once.
     kernels: Vec<Kernel>,
     flags: usize,
+    /// Whether a kernel is checked, so that the steps are submitted one by one.
+    is_watched: bool,
 }
 
 /// Tells uses apart.
@@ -43,7 +45,8 @@ impl Plan {
             firsts.push(commands.len());
             commands.extend_from_slice(&step.commands);
         }
-        let native = if commands.is_empty() {
+        let is_watched = steps.iter().filter_map(Step::bound).any(|it| it.kernel().is_watched());
+        let native = if commands.is_empty() || is_watched {
             None
         } else {
             // SAFETY: each step checked its commands, and keeps what they name alive.
@@ -60,6 +63,7 @@ impl Plan {
             native: native.map(|native| (native, firsts)),
             memory: None,
             kernels,
+            is_watched,
             flags: steps.iter().filter(|step| step.has_flag()).count(),
         })
     }
@@ -85,7 +89,10 @@ impl Plan {
         if memory.iter().any(|(held, _)| held.allocation.require_current().is_err()) {
             steps.iter().try_for_each(Step::require_current)?;
         }
-        let words = (0..self.flags).map(|_| self.device.flag_word());
+        if self.is_watched {
+            return steps.iter().try_for_each(|step| step.submit_alone(queue));
+        }
+        let words = (0..self.flags).map(|_| self.device.flag_slot(size_of::<u32>()));
         let mut words = words.collect::<Result<Vec<_>>>()?.into_iter();
         let mut submission = queue.begin(if self.native.is_some() { 1 } else { steps.len() })?;
         memory.iter().for_each(|(held, write)| submission.order(held.region().using(*write)));

@@ -1,7 +1,10 @@
-//! Words of pinned memory through which kernels report a failure, with no pause in their queue.
+//! Slots of pinned memory through which kernels report a failure, with no pause in their queue.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
+
+use smallvec::SmallVec;
 
 use super::point::Point;
 use super::sync::atomic::AtomicBool;
@@ -9,8 +12,14 @@ use super::sync::{Mutex, lock};
 use super::verdict::Verdict;
 use crate::error::Error;
 
+/// The size of the largest flag.
+const SLOT_BYTES: usize = 64;
+
 /// What a word holds until its flag arrives.
 const ON_ITS_WAY: u32 = 0x8b5d_a3c6;
+
+/// Gives the failure that a flag's words tell of, if any.
+type Judge = Box<dyn FnOnce(&[u32]) -> Option<Error> + Send>;
 
 #[derive(Default)]
 pub(crate) struct Flags {
@@ -21,33 +30,36 @@ pub(crate) struct Flags {
 #[derive(Default)]
 struct State {
     pending: VecDeque<Pending>,
-    /// The addresses of the words that no copy will write.
+    /// The addresses of the slots that no copy will write.
     free: Vec<usize>,
     memory: Vec<Box<dyn Send>>,
 }
 
 struct Pending {
     address: usize,
+    bytes: usize,
     verdict: Verdict,
-    error: Error,
+    judge: Judge,
 }
 
 impl State {
-    fn word(&self, address: usize) -> &AtomicU32 {
-        // SAFETY: every address here came through `add_words`, and its memory is kept.
-        unsafe { AtomicU32::from_ptr(std::ptr::with_exposed_provenance_mut(address)) }
+    fn words(&self, address: usize, bytes: usize) -> &[AtomicU32] {
+        let count = bytes.min(SLOT_BYTES) / size_of::<u32>();
+        // SAFETY: every address here came through `add_slots`, and its memory is kept.
+        unsafe { std::slice::from_raw_parts(std::ptr::with_exposed_provenance(address), count) }
     }
 
     /// Gives `flag` back unless it has arrived.
     fn judge(&mut self, flag: Pending, is_done: impl Fn(Point) -> bool) -> Option<Pending> {
         let is_done = is_done(flag.verdict.point());
-        let value = self.word(flag.address).load(Ordering::Acquire);
-        if value == ON_ITS_WAY && !is_done {
+        let words = self.words(flag.address, flag.bytes).iter();
+        let words: SmallVec<[_; 16]> = words.map(|word| word.load(Ordering::Acquire)).collect();
+        if words.contains(&ON_ITS_WAY) && !is_done {
             return Some(flag);
         }
         self.free.push(flag.address);
-        if value != 0 {
-            flag.verdict.fail(flag.error);
+        if let Some(error) = (flag.judge)(&words) {
+            flag.verdict.fail(error);
         }
         None
     }
@@ -55,19 +67,15 @@ impl State {
 
 impl Flags {
     /// # Safety
-    /// `addresses` are of aligned words of pinned memory that `memory` keeps, and nothing else uses.
-    pub(crate) unsafe fn add_words(
-        &self,
-        addresses: impl Iterator<Item = usize>,
-        memory: Box<dyn Send>,
-    ) {
+    /// `addresses` are of aligned pinned memory that `memory` keeps, and nothing else uses.
+    pub(crate) unsafe fn add_slots(&self, addresses: Range<usize>, memory: Box<dyn Send>) {
         let mut state = lock(&self.state);
-        state.free.extend(addresses);
+        state.free.extend(addresses.step_by(SLOT_BYTES));
         state.memory.push(memory);
     }
 
-    /// The address of a word to copy a flag to, if one is free.
-    pub(crate) fn take_word(&self) -> Option<usize> {
+    /// The address of a slot to copy a flag of so many bytes to, if one is free.
+    pub(crate) fn take_slot(&self, bytes: usize) -> Option<usize> {
         let mut state = lock(&self.state);
         while let Some(oldest) = state.pending.pop_front() {
             if let Some(oldest) = state.judge(oldest, |_| false) {
@@ -76,14 +84,17 @@ impl Flags {
             }
         }
         let address = state.free.pop()?;
-        state.word(address).store(ON_ITS_WAY, Ordering::Release);
+        state
+            .words(address, bytes)
+            .iter()
+            .for_each(|word| word.store(ON_ITS_WAY, Ordering::Release));
         Some(address)
     }
 
-    /// Fails `verdict` with `error` if the flag that is being copied to `address` is set.
-    pub(crate) fn expect(&self, address: usize, verdict: Verdict, error: Error) {
+    /// Fails `verdict` with what `judge` makes of the flag that is being copied to `address`.
+    pub(crate) fn expect(&self, address: usize, bytes: usize, verdict: Verdict, judge: Judge) {
         let mut state = lock(&self.state);
-        state.pending.push_back(Pending { address, verdict, error });
+        state.pending.push_back(Pending { address, bytes, verdict, judge });
         self.any_pending.store(true, Ordering::SeqCst);
     }
 

@@ -47,6 +47,8 @@ pub(crate) struct Pools {
 }
 
 struct KindPool {
+    /// Whether each block is an allocation of just the size that was asked for, and is never kept.
+    is_exact: bool,
     /// No driver is called under this lock, since host functions take it to drop buffers.
     free: Mutex<FreeBlocks>,
     /// The slab that is being cut, and how much of it is gone.
@@ -56,8 +58,13 @@ struct KindPool {
 }
 
 impl Pools {
-    pub(crate) fn new(backend: Arc<dyn backend::Device>, timeline: Arc<Timeline>) -> Self {
-        let pool = |_| KindPool {
+    pub(crate) fn new(
+        backend: Arc<dyn backend::Device>,
+        timeline: Arc<Timeline>,
+        pooling: bool,
+    ) -> Self {
+        let pool = |kind| KindPool {
+            is_exact: !pooling && kind != MemoryKind::Pinned as usize,
             free: Mutex::default(),
             slab: Mutex::default(),
             held: Arc::default(),
@@ -91,7 +98,7 @@ impl Pools {
         let class = least.next_multiple_of(1 << least.ilog2().saturating_sub(3));
         let wanted = Wanted { access, sizes: least..=class, queue };
         let ready = lock(&self.of(kind).free).take_ready(&wanted, |_| false);
-        ready.map_or_else(|| self.take_slowly(kind, &wanted), Ok)
+        ready.map_or_else(|| self.take_slowly(kind, bytes.max(1), &wanted), Ok)
     }
 
     /// A block that no work uses, of a size that the pool would give.
@@ -116,7 +123,10 @@ impl Pools {
         }
     }
 
-    fn take_slowly(&self, kind: MemoryKind, wanted: &Wanted) -> Result<Box<Block>> {
+    fn take_slowly(&self, kind: MemoryKind, bytes: usize, wanted: &Wanted) -> Result<Box<Block>> {
+        if self.of(kind).is_exact {
+            return self.hand_out(kind, bytes, self.make_or_trim(kind, wanted.access, bytes));
+        }
         let is_done = self.timeline.progress()?;
         let mut free = lock(&self.of(kind).free);
         if let Some(block) =
@@ -149,7 +159,8 @@ impl Pools {
 
     fn make(&self, kind: MemoryKind, access: Access, size: usize) -> Result<Block> {
         // Managed memory is mapped and migrated as a whole, and a hint covers a whole allocation.
-        if size > LARGEST_SLAB_BLOCK || kind == MemoryKind::Managed || access != Access::ReadWrite {
+        let is_alone = kind == MemoryKind::Managed || access != Access::ReadWrite;
+        if size > LARGEST_SLAB_BLOCK || is_alone || self.of(kind).is_exact {
             return self.allocate(kind, access, size);
         }
         let mut current = lock(&self.of(kind).slab);
@@ -254,7 +265,8 @@ impl Pools {
         let history = block.history.exclusive();
         // A guard that was forgotten may have left the block mapped.
         let is_mapped = history.is_held_against(Span::all(true));
-        if is_mapped || pool.held.load(Ordering::Relaxed) > pool.limit.load(Ordering::Relaxed) {
+        let is_full = pool.held.load(Ordering::Relaxed) > pool.limit.load(Ordering::Relaxed);
+        if is_mapped || is_full || pool.is_exact {
             return self.retire(kind, *block);
         }
         history.disown();

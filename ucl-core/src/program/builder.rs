@@ -165,6 +165,29 @@ impl<On> ProgramBuilder<On> {
         self
     }
 
+    /// Compares each access with the very view or array that its pointer came from. A bad one does
+    /// not happen: the next wait fails with its line, item and index, and what the launch wrote is
+    /// spoiled. [`Program::unchecked`] tells what cannot be checked.
+    ///
+    /// ```
+    /// let device = ucl::open_default()?;
+    /// let source = "__kernel void shift(__global int *x) { x[0] = x[4]; }";
+    /// let shift = device.program_from_text(source).checked().build()?.kernel("shift")?;
+    /// let queue = device.queue()?;
+    /// let mut x = queue.zeros::<i32>(8)?;
+    /// // SAFETY: it makes no access outside the view.
+    /// unsafe { queue.launch(&shift, ucl::Shape::exact(1), (x.slice_mut(..4)?,))? };
+    /// assert_eq!(
+    ///     queue.finish().unwrap_err().to_string(),
+    ///     "<source>:1: work-item (0, 0, 0) of shift read x[4], which has 4 elements"
+    /// );
+    /// # Ok::<(), ucl::Error>(())
+    /// ```
+    pub fn checked(mut self) -> Self {
+        self.recipe.checked = true;
+        self
+    }
+
     /// Sets the language, whatever the first source shows.
     pub fn language(mut self, language: Language) -> Self {
         self.recipe.language = Some(language);
@@ -179,8 +202,8 @@ impl<On> ProgramBuilder<On> {
 
     /// Builds `source` instead on the backend of that name. It also gets this program's defines,
     /// include folders and embedded files, unless it has its own of the same name. It gets
-    /// [`debug`](Self::debug) too, and [`strict_math`](Self::strict_math) unless its own options
-    /// relax math.
+    /// [`debug`](Self::debug) and [`checked`](Self::checked) too, and
+    /// [`strict_math`](Self::strict_math) unless its own options relax math.
     pub fn variant(mut self, backend: impl Into<String>, source: Source) -> Self {
         let (backend, mut variant) = (backend.into(), source.recipe);
         for (mut path, contents) in std::mem::take(&mut variant.files) {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Usual;
-use crate::backend::{self, Dialect};
+use crate::backend::{self, Checking, Dialect};
 use crate::{Detail, Device, Program, Resources, Signature};
 
 /// A function that a queue can launch, from any number of threads at once. It keeps its program.
@@ -33,19 +33,21 @@ pub struct Kernel {
 pub(super) struct KernelState {
     backend: Arc<dyn backend::Kernel>,
     name: Arc<str>,
-    signature: Signature,
+    signature: Arc<Signature>,
     usual: Box<[Usual]>,
     resources: Resources,
     is_native_cuda: bool,
     can_fail: bool,
+    is_watched: bool,
 }
 
 impl KernelState {
     pub(super) fn new(
-        device: &Device,
+        program: &Program,
         backend: Arc<dyn backend::Kernel>,
         signature: &Signature,
     ) -> Self {
+        let (device, is_checked) = (program.device(), program.checks().is_some());
         let is_native_cuda =
             !signature.portable && device.0.backend.compiler().target().dialect == Dialect::Cuda;
         let (mut signature, resources) = (signature.clone(), backend.resources());
@@ -55,9 +57,10 @@ impl KernelState {
         Self {
             name: signature.name.as_str().into(),
             usual: Usual::of_each(&signature),
-            signature,
+            signature: Arc::new(signature),
             resources,
-            can_fail: backend.can_fail(),
+            can_fail: is_checked || backend.can_fail(),
+            is_watched: is_checked || device.checking() != Checking::Off,
             backend,
             is_native_cuda,
         }
@@ -106,6 +109,16 @@ impl Kernel {
     #[inline]
     pub(crate) fn shared_name(&self) -> &Arc<str> {
         &self.state.name
+    }
+
+    pub(crate) fn shared_signature(&self) -> &Arc<Signature> {
+        &self.state.signature
+    }
+
+    /// Whether it checks its accesses, or its launches are inspected.
+    #[inline]
+    pub(crate) fn is_watched(&self) -> bool {
+        self.state.is_watched
     }
 
     /// Whether it follows CUDA's conventions for shared memory and textures.

@@ -20,6 +20,7 @@ pub(super) fn build(device: &Device, whole: Recipe) -> Result<Program> {
     let (began, backend) = (Instant::now(), device.info().backend());
     let name = whole.name_on(backend);
     let built = Job::new(backend, device.0.backend.compiler(), whole).and_then(|mut job| {
+        job.check(device.checking());
         let Loaded { program, binary, reused } = reuse_or_compile(device, &mut job)?;
         Ok(Program::new(device, job.finish(binary, reused), program))
     });

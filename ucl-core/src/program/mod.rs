@@ -6,11 +6,13 @@ mod kernel;
 mod load;
 mod saved;
 mod survey;
+mod unchecked;
 mod usual;
 mod variable;
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::io::Write;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
@@ -22,7 +24,7 @@ use smallvec::SmallVec;
 pub use survey::MacroUse;
 pub(crate) use usual::{Usual, may_write};
 
-use crate::backend;
+use crate::backend::{self, Checks};
 use crate::caller::require_free_caller;
 use crate::compile::Artifact;
 use crate::memory::Allocation;
@@ -61,6 +63,7 @@ struct ProgramState {
 /// The part of a program that does not keep its device open.
 struct Code {
     artifact: Artifact,
+    unchecked: Option<String>,
     backend: Option<Arc<dyn backend::Program>>,
     kernels: Mutex<BTreeMap<String, Arc<KernelState>>>,
     timeline: Arc<Timeline>,
@@ -69,7 +72,16 @@ struct Code {
 impl Program {
     fn new(device: &Device, artifact: Artifact, backend: Arc<dyn backend::Program>) -> Self {
         let timeline = device.0.timeline.clone();
-        let code = Code { artifact, backend: Some(backend), kernels: Mutex::default(), timeline };
+        let unchecked = unchecked::statement(device, &artifact);
+        // Whoever sets `UCL_CHECK` may have no code that would ask.
+        unchecked.iter().for_each(|text| _ = writeln!(std::io::stderr(), "ucl: {text}"));
+        let code = Code {
+            artifact,
+            unchecked,
+            backend: Some(backend),
+            kernels: Mutex::default(),
+            timeline,
+        };
         Self::over(device, Arc::new(code), false)
     }
 
@@ -94,6 +106,16 @@ impl Program {
     /// The compiler's whole log, with its warnings.
     pub fn log(&self) -> &str {
         &self.0.code.artifact.binary.log
+    }
+
+    /// What it was asked to [check](ProgramBuilder::checked) and cannot, as in CUDA C++ and PTX. Its
+    /// build has printed the same to standard error.
+    pub fn unchecked(&self) -> Option<&str> {
+        self.0.code.unchecked.as_deref()
+    }
+
+    pub(crate) fn checks(&self) -> Option<&Arc<Checks>> {
+        self.0.code.artifact.binary.checks.as_ref()
     }
 
     /// The signatures of its kernels.
@@ -166,11 +188,12 @@ impl Program {
         let state = match kernels.get(&signature.symbol) {
             Some(state) => state.clone(),
             None => {
+                let whole = self.checks().map(|_| Checks::with_hidden_parameters(signature));
                 let backend = self
                     .backend()?
-                    .kernel(signature)
+                    .kernel(whole.as_ref().unwrap_or(signature))
                     .map_err(|error| self.device().explain(error.about(self.name())))?;
-                let state = Arc::new(KernelState::new(self.device(), backend, signature));
+                let state = Arc::new(KernelState::new(self, backend, signature));
                 kernels.entry(signature.symbol.clone()).or_insert(state).clone()
             }
         };

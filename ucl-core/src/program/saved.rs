@@ -10,7 +10,7 @@ use crate::compile::{
     Artifact, Container, is_container, packed, read_file, recover_fields, with_relative_code,
 };
 use crate::float_mode::StandardFloats;
-use crate::{Device, Error, ErrorKind, FileKind, Program, Resources, Result, Signature};
+use crate::{Device, Error, ErrorKind, FileKind, Language, Program, Resources, Result, Signature};
 
 /// A compiled program with its signatures, sources and options. Every later release reads it.
 #[derive(Clone)]
@@ -21,8 +21,8 @@ impl SavedProgram {
     pub const FILE: FileKind = FileKind::new("a saved program", is_container);
 
     pub(super) fn new(backend: &str, compiler: &dyn Compiler, artifact: Artifact) -> Self {
-        let convention = compiler.target().dialect.calling_convention();
         let artifact = with_relative_code(artifact, backend, compiler);
+        let convention = convention_of(&artifact, compiler);
         Self(Container { backend: backend.into(), convention, artifact })
     }
 
@@ -112,8 +112,19 @@ impl Device {
         }
         let Container { backend, convention, mut artifact } =
             Container::decode(bytes).map_err(explain)?;
-        let dialect = self.0.backend.compiler().target().dialect;
-        let is_current = convention == dialect.calling_convention() || artifact.recipe.is_none();
+        let compiler = self.0.backend.compiler();
+        let is_current =
+            convention == convention_of(&artifact, compiler) || artifact.recipe.is_none();
+        let wanted = self.checking().max(artifact.asked_checking(&backend));
+        if let (Some(Language::Portable), Some(recipe)) = (artifact.language, &artifact.recipe)
+            && artifact.checking() != wanted
+        {
+            match load::build(self, recipe.clone()) {
+                // It then runs as it is, and says what it does not check.
+                Err(error) if error.kind() == ErrorKind::Unavailable => {}
+                built => return built,
+            }
+        }
         let loaded = if backend == self.info().backend() && is_current {
             // SAFETY: the checksum shows that it is intact, and the caller vouches for its maker.
             unsafe { self.0.backend.load(&artifact.binary) }
@@ -125,7 +136,7 @@ impl Device {
         };
         match loaded {
             Ok(loaded) => {
-                recover_fields(&backend, self.0.backend.compiler(), &mut artifact);
+                recover_fields(&backend, compiler, &mut artifact);
                 Ok(Program::new(self, artifact, loaded))
             }
             Err(misfit) => {
@@ -137,6 +148,12 @@ impl Device {
             }
         }
     }
+}
+
+/// A checked kernel takes more parameters, so a release that knows no checks has to rebuild it.
+fn convention_of(artifact: &Artifact, compiler: &dyn Compiler) -> u32 {
+    let hidden = if artifact.binary.checks.is_some() { 1 << 16 } else { 0 };
+    compiler.target().dialect.calling_convention() + hidden
 }
 
 impl fmt::Debug for SavedProgram {

@@ -7,7 +7,7 @@ use crate::trace::Label;
 use crate::{Device, Error, Queue, Result};
 
 /// Pinned memory for flags is taken this much at a time.
-const WORDS_BYTES: usize = 4096;
+const SLOTS_BYTES: usize = 4096;
 
 impl Device {
     /// An error unless these suit [`Submit::fail_if_set`](crate::Submit::fail_if_set).
@@ -20,20 +20,19 @@ impl Device {
         Ok(())
     }
 
-    /// The address of a pinned word that is the caller's to copy one flag to.
-    pub(crate) fn flag_word(&self) -> Result<usize> {
+    /// The address of pinned memory that is the caller's to copy one flag of so many bytes to.
+    pub(crate) fn flag_slot(&self, bytes: usize) -> Result<usize> {
         let timeline = &self.0.timeline;
         loop {
-            if let Some(address) = timeline.flags().take_word() {
+            if let Some(address) = timeline.flags().take_slot(bytes) {
                 return Ok(address);
             }
             let block =
-                self.0.pools.take_idle(MemoryKind::Pinned, Access::ReadWrite, WORDS_BYTES)?;
+                self.0.pools.take_idle(MemoryKind::Pinned, Access::ReadWrite, SLOTS_BYTES)?;
             let start =
                 block.host_address.ok_or_else(|| Error::invalid("the memory is not pinned"))?;
-            let words = (start..start + WORDS_BYTES).step_by(size_of::<u32>());
             // SAFETY: no work uses the block, and it is aligned.
-            unsafe { timeline.flags().add_words(words, block) };
+            unsafe { timeline.flags().add_slots(start..start + SLOTS_BYTES, block) };
         }
     }
 }
@@ -45,7 +44,7 @@ impl Queue {
         output: Region<'_>,
         error: Error,
     ) -> Result<()> {
-        let word = self.device().flag_word()?;
+        let word = self.device().flag_slot(flag.bytes())?;
         let mut submission = self.begin(1)?;
         submission.order(flag.using(false));
         // Whoever waits for the output then waits for the flag too.
@@ -58,7 +57,7 @@ impl Queue {
     }
 
     /// # Safety
-    /// `word` is fresh from [`Device::flag_word`], and the turn's submission has ordered the flag.
+    /// `word` is fresh from [`Device::flag_slot`], and the turn's submission has ordered the flag.
     pub(crate) unsafe fn fetch_flag(
         &self,
         turn: &Turn<'_>,
@@ -67,14 +66,31 @@ impl Queue {
         verdict: Verdict,
         error: Error,
     ) -> Result<()> {
+        let judge = |words: &[u32]| (words != [0]).then_some(error);
+        // SAFETY: the caller's promise.
+        unsafe { self.fetch(turn, word, flag, verdict, judge) }
+            .inspect_err(|unchecked| output.spoil(unchecked))
+    }
+
+    /// Copies `flag` to the host, where `judge` gives the verdict on it.
+    ///
+    /// # Safety
+    /// As for [`Queue::fetch_flag`].
+    pub(super) unsafe fn fetch(
+        &self,
+        turn: &Turn<'_>,
+        slot: usize,
+        flag: Region<'_>,
+        verdict: Verdict,
+        judge: impl FnOnce(&[u32]) -> Option<Error> + Send + 'static,
+    ) -> Result<()> {
         let width = flag.bytes();
-        let to = Place::Host { start: std::ptr::with_exposed_provenance_mut(word), pitch: width };
+        let to = Place::Host { start: std::ptr::with_exposed_provenance_mut(slot), pitch: width };
         let copy = Command::Copy { from: flag.place(), to, width, rows: 1 };
-        // SAFETY: the word lives as long as the device, and the flag's history holds the flag.
+        // SAFETY: the slot lives as long as the device, and the flag's history holds the flag.
         let fetch = |queue: &dyn crate::backend::Queue| unsafe { queue.submit(&copy) };
-        turn.run(Label::Transfer { name: "download", bytes: width }, fetch)
-            .inspect_err(|unchecked| output.spoil(unchecked))?;
-        self.timeline().flags().expect(word, verdict, error);
+        turn.run(Label::Transfer { name: "download", bytes: width }, fetch)?;
+        self.timeline().flags().expect(slot, width, verdict, Box::new(judge));
         Ok(())
     }
 }

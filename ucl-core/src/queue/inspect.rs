@@ -56,7 +56,11 @@ pub(super) fn run_and_inspect(
         read_only.iter().map(|one| bytes(queue, one.region)).collect::<Result<Vec<_>>>()?;
 
     submit()?;
-    let finished = queue.finish().map_err(|error| error.about(kernel.subject()));
+    let finished = queue.finish().map_err(|error| match error.kind() {
+        // A finding names its kernel.
+        ErrorKind::Check => error,
+        _ => error.about(kernel.subject()),
+    });
 
     let mut findings = Vec::new();
     let mut written: Vec<_> = watched.iter().filter(|one| one.may_write).collect();

@@ -2,7 +2,7 @@
 
 use super::inspect::run_and_inspect;
 use crate::backend::{Command, Failed};
-use crate::launch::{PassAll, prepare};
+use crate::launch::{PassAll, Passed, prepare};
 use crate::memory::Region;
 use crate::order::{Submission, Turn, Use, Verdict};
 use crate::trace::Label;
@@ -26,15 +26,39 @@ impl Queue {
             |launch, uses| {
                 let Some(launch) = launch else { return Ok(()) };
                 // SAFETY: it is checked, and the caller vouches for the code.
-                let submit = move || unsafe { self.submit_launch(kernel, launch, uses) };
-                if self.device().is_checking() {
-                    run_and_inspect(self, kernel, &PassAll::to_vec(&args), &{ submit })
-                } else {
-                    submit()
+                unsafe {
+                    match kernel.is_watched() {
+                        true => self.submit_watched(kernel, launch, uses, &PassAll::to_vec(&args)),
+                        false => self.submit_launch(kernel, launch, uses),
+                    }
                 }
             },
         );
         launched.inspect_err(|_| cancel_overwrites(&args))
+    }
+
+    #[cold]
+    unsafe fn submit_watched(
+        &self,
+        kernel: &Kernel,
+        command: &Command<'_>,
+        uses: &[Use<'_>],
+        passed: &[Passed<'_>],
+    ) -> Result<()> {
+        let checks = kernel.program().checks();
+        // SAFETY: the caller's promise.
+        let submit = || unsafe {
+            match (checks, command) {
+                (Some(checks), Command::Launch(launch)) => {
+                    self.submit_checked(kernel, checks, launch, uses, passed)
+                }
+                _ => self.submit_launch(kernel, command, uses),
+            }
+        };
+        if self.device().is_checking() || checks.is_none() {
+            return run_and_inspect(self, kernel, passed, &submit);
+        }
+        submit()
     }
 
     #[inline(never)]
@@ -103,7 +127,16 @@ impl Kernel {
     /// Has the backend give the verdict on the launch that it has just taken.
     #[inline(always)]
     pub(crate) fn seek_verdict(&self, turn: &Turn<'_>, verdict: Verdict) -> Result<()> {
-        let failed = self.on_failure(verdict);
+        self.on_failure(turn, |error| verdict.fail(error))
+    }
+
+    #[inline(always)]
+    pub(super) fn on_failure(
+        &self,
+        turn: &Turn<'_>,
+        tell: impl FnOnce(Error) + Send + 'static,
+    ) -> Result<()> {
+        let failed = self.explaining(tell);
         turn.call(|queue| {
             queue.on_failure(failed);
             Ok(())
@@ -111,10 +144,8 @@ impl Kernel {
     }
 
     #[inline(never)]
-    fn on_failure(&self, verdict: Verdict) -> Failed {
+    fn explaining(&self, tell: impl FnOnce(Error) + Send + 'static) -> Failed {
         let device = self.device().0.timeline.subject.clone();
-        Box::new(move |error: Error| {
-            verdict.fail(error.followed_by("the device is still usable").about(device));
-        })
+        Box::new(move |error| tell(error.followed_by("the device is still usable").about(device)))
     }
 }

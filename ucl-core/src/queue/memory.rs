@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use crate::backend::{Access, Dialect, MemoryKind};
+use crate::backend::{Access, Checking, Dialect, MemoryKind};
 use crate::location::Location;
 use crate::memory::{Allocation, HasRegion, Layout, Owner, POISON_BYTE, Region};
 use crate::size::{bytes_for, bytes_of};
@@ -138,7 +138,7 @@ impl Queue {
     ) -> Result<Arc<Allocation>> {
         let device = self.device();
         let pinned = kind == MemoryKind::Pinned;
-        let margin = if device.is_checking() && !pinned { MARGIN_BYTES } else { 0 };
+        let margin = if device.checking() != Checking::Off && !pinned { MARGIN_BYTES } else { 0 };
         let block = device.0.pools.take(
             kind,
             access,

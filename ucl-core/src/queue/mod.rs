@@ -4,6 +4,7 @@
 mod array;
 mod borrow;
 mod builder;
+mod checked;
 mod copy;
 mod dynamic;
 mod event;

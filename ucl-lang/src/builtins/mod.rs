@@ -73,6 +73,11 @@ pub(crate) fn needs_vectors(name: &str) -> bool {
     name == "get_image_dim" || family::member(name).is_some_and(|member| member.makes_vectors())
 }
 
+/// The lanes that a form of `vload` or `vstore` moves, and the elements from one offset to the next.
+pub(crate) fn lanes_and_stride(name: &str) -> (u64, u64) {
+    family::member(name).map_or((1, 1), |member| (member.lanes as u64, member.stride as u64))
+}
+
 /// Why `name`, which some OpenCL compilers know, is not part of the portable language.
 pub(crate) fn refusal(name: &str) -> Option<&'static str> {
     let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));

@@ -103,6 +103,14 @@ impl Format {
         Ok(warnings)
     }
 
+    /// For each argument that is printed as a string, the most bytes that are read of it.
+    pub fn text_lengths(self) -> impl Iterator<Item = Option<u64>> {
+        self.conversions.into_iter().map(|conversion| {
+            let precision = conversion.spelling.strip_suffix('s')?.split_once('.');
+            Some(precision.map_or(u64::MAX, |(_, digits)| digits.parse().unwrap_or(0)))
+        })
+    }
+
     /// A C++ lambda that prints the arguments after the format.
     pub fn cpp_callee(self) -> String {
         let Self { text, conversions } = self;

@@ -49,7 +49,7 @@ const CPP: &[&str] = files!(
     "print"
 );
 const HOST_ONLY: &[&str] = files!("host_series", "host_math", "host_sums");
-const ITEM: &[&str] = files!("item");
+const EVERYWHERE: &[&str] = files!("item", "checks");
 const PTX: &[&str] = files!("sub_group", "sub_group_places", "sub_group_lanes", "sub_group_ptx");
 const INTEL: &[&str] = files!("sub_group", "sub_group_lanes", "sub_group_intel");
 const SLOTS: &[&str] = files!("sub_group", "sub_group_places", "sub_group_slots");
@@ -75,13 +75,14 @@ pub(super) struct Library {
 impl Library {
     pub(super) fn of(target: &Target, exchange: Exchange) -> &'static Self {
         static CUDA: LazyLock<Library> =
-            LazyLock::new(|| Library::read(Dialect::Cuda, &[CPP, ITEM, PTX]));
-        static NVIDIA_OPENCL: LazyLock<Library> =
-            LazyLock::new(|| Library::read(Dialect::OpenCl, &[OPENCL, ITEM, PTX, NVIDIA_REPAIRS]));
+            LazyLock::new(|| Library::read(Dialect::Cuda, &[CPP, EVERYWHERE, PTX]));
+        static NVIDIA_OPENCL: LazyLock<Library> = LazyLock::new(|| {
+            Library::read(Dialect::OpenCl, &[OPENCL, EVERYWHERE, PTX, NVIDIA_REPAIRS])
+        });
         static INTEL_OPENCL: LazyLock<Library> =
-            LazyLock::new(|| Library::read(Dialect::OpenCl, &[OPENCL, ITEM, INTEL]));
+            LazyLock::new(|| Library::read(Dialect::OpenCl, &[OPENCL, EVERYWHERE, INTEL]));
         static OTHER_OPENCL: LazyLock<Library> =
-            LazyLock::new(|| Library::read(Dialect::OpenCl, &[OPENCL, ITEM, SLOTS]));
+            LazyLock::new(|| Library::read(Dialect::OpenCl, &[OPENCL, EVERYWHERE, SLOTS]));
         match target.dialect {
             Dialect::Cuda => &CUDA,
             Dialect::Host => Self::of_host(),
@@ -93,7 +94,7 @@ impl Library {
 
     pub(super) fn of_host() -> &'static Self {
         static HOST: LazyLock<Library> =
-            LazyLock::new(|| Library::read(Dialect::Host, &[CPP, HOST_ONLY, ITEM, SLOTS]));
+            LazyLock::new(|| Library::read(Dialect::Host, &[CPP, HOST_ONLY, EVERYWHERE, SLOTS]));
         &HOST
     }
 

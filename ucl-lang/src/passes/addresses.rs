@@ -26,8 +26,7 @@ impl<'a> Rewrite<'a> for Addresses<'a> {
         match expr.kind {
             ExprKind::Convert(pointer)
                 if !expr.is_constant
-                    && expr.ty.size() == Some(8)
-                    && expr.ty.is_integer()
+                    && expr.ty.is_pointer_sized
                     && pointer
                         .ty
                         .target()

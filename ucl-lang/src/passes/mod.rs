@@ -2,6 +2,7 @@
 
 mod addresses;
 mod axes;
+mod bounds;
 mod calls;
 mod divisors;
 mod emulation;
@@ -30,29 +31,37 @@ mod volatile;
 use crate::error::Result;
 use crate::report::Report;
 use crate::tree::Module;
-use crate::{Dialect, Options, Target};
+use crate::{Checking, Checks, Dialect, Options, Target};
 
 pub(crate) fn run(
     module: &mut Module<'_>,
     options: &Options,
     target: &Target,
     report: &mut Report,
-) -> Result<()> {
+) -> Result<Option<Checks>> {
     calls::follow(module, report)?;
     unset::warn(module, report)?;
     images::follow(module, report)?;
     order::left_to_right(module);
     fuse::products(module, options, target.dialect);
+    sub_groups::lower(module, target, report)?;
+    if target.dialect == Dialect::OpenCl {
+        emulation::check(module, report)?;
+        if !target.is_nvidia_opencl() {
+            returns::pass_barriers(module, report)?;
+        }
+    }
+    let checks = match options.checking {
+        Checking::Off => None,
+        level => Some(bounds::check(module, level, target.dialect, report)?),
+    };
     if target.dialect != Dialect::OpenCl {
         volatile::records(module);
     }
-    sub_groups::lower(module, target, report)?;
     match target.dialect {
         Dialect::OpenCl => {
-            emulation::check(module, report)?;
             fold::constant_vectors(module);
             if !target.is_nvidia_opencl() {
-                returns::pass_barriers(module, report)?;
                 divisors::avoid_zero(module);
             }
             parameters::copy_structs(module);
@@ -65,13 +74,15 @@ pub(crate) fn run(
         }
         Dialect::Host => {
             private::measure(module, report)?;
-            if !options.debug {
+            if !options.debug && checks.is_none() {
                 sums::find(module);
                 outline::crowded_math(module);
             }
             local_atomics::make_plain(module);
-            regions::run(module, options, report);
+            if options.checking < Checking::All {
+                regions::run(module, options, report);
+            }
         }
     }
-    Ok(())
+    Ok(checks)
 }

@@ -61,14 +61,14 @@ fn uninitialised_memory_is_poisoned(cx: &Context) -> Outcome {
 fn write_outside_a_buffer_is_found_faults_on_purpose(cx: &Context) -> Outcome {
     let queue = checking(cx)?;
     let (poke, mut x) = (ordinary(&queue, "poke")?, queue.zeros::<i32>(5)?);
-    for (at, side) in [(5_i64, "past the end"), (-1, "before"), (1000, "past the end")] {
-        let phrases = ["kernel `poke`", "argument 1 `x`", side, &format!("offset {at} of its 5")];
-        assert_fails(launch!(queue, poke, one(), (&mut x, at, 0)), ErrorKind::Check, &phrases);
+    for at in [5_i64, -1, 1000] {
+        let found = format!("of poke wrote x[{at}], which has 5 elements");
+        assert_fails(launch!(queue, poke, one(), (&mut x, at, 0)), ErrorKind::Check, &[&found]);
         launch!(queue, poke, one(), (&mut x, 4_i64, 7))?;
     }
     let graph = queue.device().graph();
     launch!(graph, poke, one(), (x.slice_mut(3..)?, 2_i64, 0))?;
-    assert_fails(queue.replay(&graph), ErrorKind::Check, &["`poke`", "offset 2 of its 2"]);
+    assert_fails(queue.replay(&graph), ErrorKind::Check, &["poke wrote x[2], which has 2"]);
     assert_fails(queue.download(&x.slice(..1)?), ErrorKind::Check, &["failed work wrote"]);
     queue.zero(&mut x)?;
     launch!(queue, poke, one(), (&mut x, 4_i64, 7))?;
@@ -85,7 +85,7 @@ fn write_outside_other_containers_is_found_faults_on_purpose(cx: &Context) -> Ou
         launch!(queue, poke, one(), (&mut mirrored, 5_i64, 0)),
         launch!(queue, poke, one(), (&mut queue.zeros::<i32>(0)?, 0_i64, 0)),
     ] {
-        assert_fails(result, ErrorKind::Check, &["`x`", "past the end"]);
+        assert_fails(result, ErrorKind::Check, &["poke wrote x["]);
     }
     Ok(())
 }
@@ -107,7 +107,7 @@ fn environment_turns_checking_on_faults_on_purpose(cx: &Context) -> Outcome {
     let queue = ucl::open(cx.id())?.queue()?;
     let arguments = (&mut queue.zeros::<i32>(1)?, 1_i64, 0);
     let result = launch!(queue, ordinary(&queue, "poke")?, one(), arguments);
-    assert_fails(result, ErrorKind::Check, &["offset 1"]);
+    assert_fails(result, ErrorKind::Check, &["x[1], which has 1 element"]);
     Ok(())
 }
 

@@ -3,6 +3,7 @@
 mod algo;
 mod arguments;
 mod blame;
+mod bounds;
 mod buffers;
 mod builtins;
 mod cache;
@@ -52,7 +53,7 @@ mod tune;
 
 cases![
     modules: devices, programs, saved, cuda, arguments, structs, shapes, buffers, queues, matrices, staging,
-    host_memory, images, interop, pool, host_functions, graphs, chains, tracing, checking, cache, disks, lifetimes,
+    host_memory, images, interop, pool, host_functions, graphs, chains, tracing, checking, bounds, cache, disks, lifetimes,
     language, builtins, algo, flow, tune, rules, explored, blame, spoiled, casts, guest, misuse, toolchain,
     surroundings, dynamic,
 ];

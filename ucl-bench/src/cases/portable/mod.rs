@@ -1,5 +1,6 @@
 //! Ordinary kernels through ucl, beside the same text through each bare driver of the processor.
 
+pub mod check;
 mod problems;
 
 use std::cell::RefCell;
@@ -18,14 +19,27 @@ use problems::{Entry, Problem};
 pub fn run(bench: &Bench) -> Result<Vec<Row>> {
     let drivers = bench.compiling_drivers()?;
     let (mut speeds, mut builds) = (Vec::new(), Vec::new());
-    let chosen = |name| bench.kernels.is_empty() || bench.kernels.iter().any(|it| it == name);
-    for entry in KERNELS.iter().filter(|entry| chosen(entry.0)) {
+    for entry in chosen(bench) {
         let (speed, build) = compare(bench, &drivers, entry).context(entry.0)?;
         speeds.push(speed);
         builds.push(build);
     }
     let means = (means("portable/mean", "G/s", &speeds), means("build/mean", "ms", &builds));
     Ok([speeds.concat(), means.0, builds.concat(), means.1].concat())
+}
+
+fn chosen(bench: &Bench) -> impl Iterator<Item = &'static Entry> {
+    let is_chosen = |name| bench.kernels.is_empty() || bench.kernels.iter().any(|it| it == name);
+    KERNELS.iter().filter(move |entry| is_chosen(entry.0))
+}
+
+/// The scale of the problems that suits the device, and how many launches are timed together.
+fn size(bench: &Bench) -> (usize, usize) {
+    let info = bench.device.info();
+    match info.kind {
+        DeviceKind::Gpu => (8, 5),
+        _ => (if info.compute_units < 8 { 1 } else { 2 }, 1),
+    }
 }
 
 /// The geometric mean of each subject that has a row for every kernel.
@@ -44,11 +58,7 @@ fn compare(
     drivers: &[(&'static str, ucl::Device)],
     &(kernel, text, problem): &Entry,
 ) -> Result<(Vec<Row>, Vec<Row>)> {
-    let info = bench.device.info();
-    let (scale, launches) = match info.kind {
-        DeviceKind::Gpu => (8, 5),
-        _ => (if info.compute_units < 8 { 1 } else { 2 }, 1),
-    };
+    let (scale, launches) = size(bench);
     let problem = problem(scale);
     // No cache has seen a kernel of this name.
     let name = &format!("{kernel}_{}", salt());
@@ -61,7 +71,8 @@ fn compare(
     };
     let mut comparison = Comparison::new(format!("portable/{kernel}"), work, bench.time / 2);
     let row = |subject, ms| Row::new(&format!("build/{kernel}"), subject, "ms", vec![ms]);
-    let (launch, ms) = through_ucl(bench, name, text, &problem).context("subject `ucl`")?;
+    let (launch, ms) = through_ucl(bench, name, &ucl::Source::from_text(text), &problem)
+        .context("subject `ucl`")?;
     let mut builds = vec![row("ucl", ms)];
     comparison.subject("ucl", move || launch(launches));
 
@@ -96,7 +107,7 @@ fn start<'a>(
 fn through_ucl<'a>(
     bench: &'a Bench,
     name: &str,
-    text: &str,
+    source: &ucl::Source,
     problem: &Problem,
 ) -> Result<(Launcher<'a>, f64)> {
     let queue = &bench.queue;
@@ -105,7 +116,7 @@ fn through_ucl<'a>(
     let inputs = inputs.collect::<ucl::Result<Vec<_>>>()?;
     queue.finish()?;
     let build = || -> Result<Launcher<'a>> {
-        let mut bound = bench.device.program_from_text(text).build()?.kernel(name)?.bind();
+        let mut bound = bench.device.program(source).build()?.kernel(name)?.bind();
         bound.set_shape(Shape::covering(problem.items).block(problem.block));
         bound.add_arg(Cast(&mut *output.borrow_mut()))?;
         inputs.iter().try_for_each(|input| bound.add_arg(Cast(input)).map(drop))?;

@@ -1,0 +1,31 @@
+//! What a program was asked to check, and cannot.
+
+use ucl_lang::Checking;
+
+use crate::compile::Artifact;
+use crate::{Device, Language};
+
+/// A sentence for the user, unless all is checked or nothing was asked for.
+pub(super) fn statement(device: &Device, artifact: &Artifact) -> Option<String> {
+    let (name, has_margins) = (&artifact.name, device.checking() != Checking::Off);
+    if !has_margins && artifact.asked_checking(device.info().backend()) == Checking::Off {
+        return None;
+    }
+    if let Some(checks) = &artifact.binary.checks {
+        let calls = checks.gaps.join(", ");
+        return (!calls.is_empty()).then(|| {
+            format!("{name}: only the driver knows {calls}, so those accesses are not checked")
+        });
+    }
+    let what = match artifact.language {
+        Some(Language::Portable) => "a saved program with no compiler here to rebuild it",
+        Some(Language::Cuda) => "CUDA C++",
+        Some(Language::Ptx) => "PTX",
+        None => "a binary with no source",
+    };
+    let rest = match has_margins {
+        true => "only writes within 4 KiB of a buffer's ends are found",
+        false => "UCL_CHECK=1 finds writes within 4 KiB of a buffer's ends",
+    };
+    Some(format!("{name} is {what}, so the bounds of its reads and writes are not checked; {rest}"))
+}
