@@ -1,16 +1,5 @@
 //! The stored form of a compiled program, for saved programs and the cache alike.
-//!
-//! | Bytes | Contents |
-//! |---|---|
-//! | 8 | `UCLPROG` and a zero |
-//! | 4 | the format's version, little-endian |
-//! | 8 | the header's length, little-endian |
-//! | that many | the header, in JSON |
-//! | as the header says | the binary, then each source file |
-//! | 32 | the SHA-256 of all before it |
-//!
-//! A reader passes over fields that it does not know, and over bytes after the last file. So what
-//! an older release may ignore can be added in this version; anything else needs the next.
+//! "Stored formats" in docs/architecture.md has its bytes, and says what may be added to a version.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
