@@ -22,7 +22,7 @@ FIGURES = {
 
 def measure(options: argparse.Namespace, subject: str, case: str) -> dict[str, float]:
     (lmp, device), (name, cells, steps) = subject.rsplit("@", 1), case.split(":")
-    command = [str(Path(lmp).resolve()), "-sf", "gpu", "-pk", "gpu", "1", "omp", options.threads]
+    command = [str(Path(lmp).resolve()), "-sf", "gpu", "-pk", "gpu", "1", *options.package.split()]
     start = time.perf_counter()
     screen = simulate(command, device, options.folder, name, int(cells), f"run {steps}")
     figures = {"process": time.perf_counter() - start}
@@ -38,7 +38,7 @@ def main() -> None:
     cases = ["lj:4:0", "lj:20:1000", "lj:40:200", "eam:40:100", "rhodo:0:50", "sw:20:400"]
     parser.add_argument("--cases", metavar="INPUT:CELLS:STEPS", nargs="+", default=cases)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--threads", default="1", help="LAMMPS's own")
+    parser.add_argument("--package", default="", help="options for `package gpu`, as in 'omp 8'")
     options = parser.parse_args()
     for case in options.cases:
         samples = defaultdict[str, list[dict[str, float]]](list)
