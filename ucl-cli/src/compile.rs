@@ -21,10 +21,15 @@ pub struct Compile {
     /// Compile for a CUDA architecture such as sm_90, which needs NVRTC but no GPU
     #[arg(long)]
     arch: Option<String>,
+
+    /// Check the bounds of the kernels' reads and writes wherever the program runs
+    #[arg(long)]
+    checked: bool,
 }
 
 impl Compile {
-    pub fn execute(self, device: Option<&str>) -> Result<()> {
+    pub fn execute(mut self, device: Option<&str>) -> Result<()> {
+        self.program.checked = self.checked;
         if let Some(output) = &self.output {
             // A compiled input may be replaced by its own result.
             let is_source = !self.program.is_binary() && is_same_file(&self.program.file, output);

@@ -40,6 +40,9 @@ pub struct ProgramOptions {
 
     #[arg(skip)]
     tuned: Variant,
+
+    #[arg(skip)]
+    pub checked: bool,
 }
 
 impl ProgramOptions {
@@ -64,6 +67,9 @@ impl ProgramOptions {
         if self.strict_math {
             source = source.strict_math();
         }
+        if self.checked {
+            source = source.checked();
+        }
         if self.debug { source.debug() } else { source }
     }
 
@@ -74,7 +80,7 @@ impl ProgramOptions {
         let defines = self.defines.len() + self.tuned.defines().count();
         let lists = defines + self.include_dirs.len() + self.options.len();
         ensure!(
-            lists == 0 && !self.strict_math && !self.debug,
+            lists == 0 && !self.strict_math && !self.debug && !self.checked,
             "{} is compiled already, so build options cannot change it; give its source",
             self.file.display()
         );

@@ -7,13 +7,13 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
-use ucl::Device;
 use ucl::tune::{Variant, Winners};
+use ucl::{Device, Settings};
 
 use crate::data::{Value, numbers};
 use crate::launch::{LaunchOptions, Lengths, Output, lengths, with_extent};
 use crate::output::{note, print, print_json, with_stdout_diverted};
-use crate::program::{ProgramOptions, open};
+use crate::program::ProgramOptions;
 use crate::save;
 
 #[derive(clap::Args)]
@@ -35,6 +35,10 @@ pub struct Run {
     /// The name under which they were stored [default: the kernel's]
     #[arg(long, requires = "tuned")]
     label: Option<String>,
+
+    /// Do not check the bounds of the kernel's reads and writes, unless UCL_CHECK asks for that
+    #[arg(long)]
+    unchecked: bool,
 
     /// Print {"outputs": [{"index": 2, "name": "y", "values": [...]}]}
     #[arg(long)]
@@ -129,7 +133,11 @@ impl Run {
     }
 
     fn compute(&mut self, device: Option<&str>) -> Result<Vec<Output>> {
-        let device = open(device)?;
+        let mut settings = Settings::from_environment()?;
+        if !self.unchecked {
+            settings = settings.checking_bounds(true);
+        }
+        let device = ucl::open_with(device.unwrap_or("default"), settings)?;
         let variant = self.variant(&device)?;
         self.program.default_to(&variant);
         let program = self.program.build(&device)?;

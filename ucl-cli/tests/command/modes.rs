@@ -3,13 +3,32 @@
 use crate::workshop::{Outcome, SAXPY, each_device, json};
 
 #[test]
-fn the_checking_mode_finds_a_write_past_the_end() {
+fn a_run_checks_bounds_unless_it_is_told_not_to() {
     for shop in each_device() {
-        let mut overrun = shop.command("run saxpy.cl saxpy --size 4 2 [1,2,3,4] [1,2,3] 4");
-        overrun.env("UCL_CHECK", "1").fails_with(&["saxpy", "`y`"]);
-        assert_eq!(
-            shop.command(SAXPY).env("UCL_CHECK", "1").succeeds(),
-            "y = [12.0, 24.0, 36.0]\n"
+        let overrun = "run saxpy.cl saxpy --size 4 2 [1,2,3,4] [1,2,3] 4";
+        let found = ["saxpy.cl:6: work-item (3, 0, 0) of saxpy read y[3], which has 3 elements"];
+        shop.command(overrun).fails_with(&found);
+        shop.command(overrun).arg("--unchecked").env("UCL_CHECK", "1").fails_with(&found);
+        shop.command("compile saxpy.cl --checked -o saxpy.ucl").succeeds();
+        shop.command(&overrun.replace(".cl", ".ucl")).arg("--unchecked").fails_with(&found);
+        // The pool has room behind so small a buffer.
+        assert_eq!(shop.command(overrun).arg("--unchecked").succeeds(), "y = [3.0, 6.0, 9.0]\n");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_crash_on_the_host_names_its_kernel() {
+    for shop in each_device().into_iter().filter(|shop| shop.is_on("host")) {
+        shop.write("wild.cl", "__kernel void stray(__global int *y, long i) { y[i - 1] = 1; }");
+        let done = shop
+            .command("run --unchecked wild.cl stray --size 1 [0] 1125899906842624")
+            .output()
+            .unwrap();
+        let message = String::from_utf8_lossy(&done.stderr);
+        assert!(
+            done.status.code().is_none() && message.contains("kernel `stray` crashed"),
+            "{message}"
         );
     }
 }
