@@ -18,14 +18,7 @@ pub(crate) struct Work {
     pub dimensions: usize,
     pub grid: [usize; 3],
     pub block: [usize; 3],
-    pub reversed: usize,
     pub parting: *mut Parting,
-}
-
-impl Work {
-    pub fn checking(&self) -> bool {
-        self.reversed != 0
-    }
 }
 
 #[repr(align(128))]
@@ -42,6 +35,9 @@ pub(crate) type FiberEntry = unsafe extern "C" fn(*const Work, *const Fiber);
 /// Notes where a fiber stops, and returns in its next round.
 pub(crate) type Wait = unsafe extern "C" fn(*const Fiber, *const c_char, c_int);
 
+/// Tells the shadow of an event, given its watch and its operands.
+pub(crate) type Tell = unsafe extern "C" fn(*const Fiber, u32, usize, usize, usize, usize);
+
 /// It starts as `ucl_host::fiber` in cpp/item.h does.
 #[repr(C)]
 pub(crate) struct Fiber {
@@ -50,15 +46,30 @@ pub(crate) struct Fiber {
     local: [usize; 3],
     /// While it waits for its sub-group alone, the width of that. Otherwise 0.
     pub sub_group: Cell<usize>,
+    tell: Tell,
+    /// Whether it has to tell of private memory too.
+    pub has_holes: Cell<bool>,
+    /// Its place in its block.
+    pub index: usize,
+    /// The launch's `RefCell<Shadow>`, if it has one.
+    pub shadow: *const (),
     pub stop: Cell<Stop>,
     /// Its coroutine's `Yielder`.
     pub context: Cell<*const ()>,
 }
 
 impl Fiber {
-    pub fn new(wait: Wait, group: *const [usize; 3], local: [usize; 3]) -> Self {
-        let stop = Cell::default();
-        Self { wait, group, local, sub_group: Cell::new(0), stop, context: Cell::default() }
+    pub fn new(
+        wait: Wait,
+        tell: Tell,
+        shadow: *const (),
+        group: *const [usize; 3],
+        index: usize,
+        block: [usize; 3],
+    ) -> Self {
+        let (local, (sub_group, has_holes, stop, context)) =
+            (position(index, block), Default::default());
+        Self { wait, group, local, sub_group, tell, has_holes, index, shadow, stop, context }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use ucl_core::backend::{Binary, Compiler, Dialect, Options, Target, Translation, Unit};
+use ucl_core::backend::{Binary, Checking, Compiler, Dialect, Options, Target, Translation, Unit};
 use ucl_core::{Error, ErrorKind, Resources, Result};
 
 use crate::facts::Facts;
@@ -67,7 +67,8 @@ fn source(translation: &Translation, options: &Options) -> String {
             (false, false) => "",
         };
         let one_item = format!("{hint}, {symbol}, ucl_program::{symbol}{indices}");
-        entries += &if needs.has_barrier {
+        // A fiber can be stopped at any access.
+        entries += &if needs.has_barrier || options.checking == Checking::All {
             format!("UCL_HOST_FIBER({one_item})\n")
         } else {
             format!("UCL_HOST_LOOP(items, {one_item})\n")

@@ -2,17 +2,18 @@
 //! debugged. Each item is a fiber; a round runs every item up to its next barrier. Sub-groups that
 //! wait for their own items alone then go on, one by one, to the block's barrier.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ffi::{c_char, c_int};
 use std::ops::Range;
 use std::ptr;
 use std::rc::Rc;
 
 use corosensei::{Coroutine, Yielder};
-use ucl_core::{Error, ErrorKind, Result};
+use ucl_core::{Error, Result};
 
 use crate::abi::{Fiber, FiberEntry, Stop, Work, position};
 use crate::parting::Parting;
+use crate::shadow::Shadow;
 use crate::stacks::{FiberStack, Stacks};
 
 unsafe extern "C" fn suspend(fiber: *const Fiber, file: *const c_char, line: c_int) {
@@ -23,9 +24,25 @@ unsafe extern "C" fn suspend(fiber: *const Fiber, file: *const c_char, line: c_i
     }
 }
 
+/// An item that may not go on waits until its launch is given up.
+unsafe extern "C" fn tell(fiber: *const Fiber, watch: u32, a: usize, b: usize, c: usize, d: usize) {
+    // SAFETY: a kernel that calls this has a shadow, and passes its fiber and the watch's operands.
+    unsafe {
+        let Fiber { index, shadow, ref has_holes, .. } = *fiber;
+        let mut shadow = (*shadow.cast::<RefCell<Shadow<'_>>>()).borrow_mut();
+        let may_go_on = shadow.note(index, watch, [a, b, c, d]);
+        has_holes.set(shadow.watches_private(index));
+        drop(shadow);
+        if !may_go_on {
+            suspend(fiber, ptr::null(), 0);
+        }
+    }
+}
+
 /// One thread's fibers for one launch.
-pub(crate) struct Fibers<'a> {
+pub(crate) struct Fibers<'a, 's> {
     work: &'a Work,
+    shadow: Option<&'a RefCell<Shadow<'s>>>,
     /// The current block, where the fibers read it.
     group: Rc<Cell<[usize; 3]>>,
     fibers: Vec<Fiber>,
@@ -36,12 +53,18 @@ pub(crate) struct Fibers<'a> {
     stacks: Stacks,
 }
 
-impl<'a> Fibers<'a> {
+impl<'a, 's> Fibers<'a, 's> {
     /// # Safety
-    /// `work` suits `entry`, and `stacks` has one for each item of a block.
-    pub unsafe fn new(entry: FiberEntry, work: &'a Work, mut stacks: Stacks) -> Self {
+    /// `work` and `shadow` suit `entry`, and `stacks` has one for each item of a block.
+    pub unsafe fn new(
+        entry: FiberEntry,
+        work: &'a Work,
+        mut stacks: Stacks,
+        shadow: Option<&'a RefCell<Shadow<'s>>>,
+    ) -> Self {
         let group = Rc::new(Cell::new([0; 3]));
-        let fiber = |index| Fiber::new(suspend, group.as_ptr(), position(index, work.block));
+        let told = shadow.map_or(ptr::null(), |shadow| ptr::from_ref(shadow).cast());
+        let fiber = |index| Fiber::new(suspend, tell, told, group.as_ptr(), index, work.block);
         let fibers: Vec<Fiber> = (0..stacks.0.len()).map(fiber).collect();
         let coroutines = fibers.iter().zip(stacks.0.drain(..)).map(|(fiber, stack)| {
             let (work, fiber) = (ptr::from_ref(work), ptr::from_ref(fiber));
@@ -53,7 +76,7 @@ impl<'a> Fibers<'a> {
             })
         });
         let coroutines = coroutines.collect();
-        Self { work, group, fibers, coroutines, running: Vec::new(), stacks }
+        Self { work, shadow, group, fibers, coroutines, running: Vec::new(), stacks }
     }
 
     /// Runs `blocks`. After an error they are only fit to be dropped.
@@ -61,12 +84,11 @@ impl<'a> Fibers<'a> {
         for block in blocks {
             self.group.set(position(block, self.work.grid));
             self.running.extend(0..self.fibers.len());
-            if self.work.checking() {
-                self.running.reverse();
-            }
+            self.shadow.inspect(|shadow| shadow.borrow_mut().begin_block());
             while !self.running.is_empty() {
-                self.round(0..self.running.len());
+                self.round(0..self.running.len())?;
                 self.run_sub_groups()?;
+                self.with_shadow(Shadow::pass_barrier)?;
                 self.review()?;
             }
         }
@@ -74,8 +96,13 @@ impl<'a> Fibers<'a> {
     }
 
     /// Runs this part of `running`.
-    fn round(&mut self, part: Range<usize>) {
+    fn round(&mut self, part: Range<usize>) -> Result<()> {
         self.running[part].iter().for_each(|&item| _ = self.coroutines[item].resume(()));
+        self.with_shadow(Shadow::verdict)
+    }
+
+    fn with_shadow(&self, step: impl FnOnce(&mut Shadow<'s>) -> Result<()>) -> Result<()> {
+        self.shadow.map_or(Ok(()), |shadow| step(&mut shadow.borrow_mut()))
     }
 
     /// Runs each sub-group until it no longer waits for itself.
@@ -93,8 +120,9 @@ impl<'a> Fibers<'a> {
                 members.clone().find(|&it| self.fibers[it].sub_group.get() != 0)
             {
                 members.clone().try_for_each(|other| self.waits_with(waiter, other))?;
+                self.shadow.inspect(|it| it.borrow_mut().pass_sub_group_barrier(start, width));
                 // None has returned, so they are neighbours in `running` too.
-                self.round(first..first + members.len());
+                self.round(first..first + members.len())?;
             }
             first += members.len();
         }
@@ -118,13 +146,11 @@ impl<'a> Fibers<'a> {
     /// Checks where the items stopped, and retires those that returned.
     fn review(&mut self) -> Result<()> {
         let mut barrier = None;
-        let mut returned = None;
         let mut waiting = 0;
         for place in 0..self.running.len() {
             let item = self.running[place];
             let stop = self.fibers[item].stop.get();
             if stop.file.is_null() {
-                returned = Some(item);
                 continue;
             }
             let first = *barrier.get_or_insert(stop);
@@ -136,27 +162,11 @@ impl<'a> Fibers<'a> {
             waiting += 1;
         }
         self.running.truncate(waiting);
-        match (barrier, returned) {
-            (Some(barrier), Some(item)) if self.work.checking() => {
-                let message = format!(
-                    "{barrier}: only {waiting} of the {} items of block {:?} reached this barrier; \
-                     item {:?} returned before it",
-                    self.fibers.len(),
-                    self.shown(self.group.get()),
-                    self.shown(position(item, self.work.block)),
-                );
-                Err(Error::new(ErrorKind::Check, message))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn shown(&self, position: [usize; 3]) -> Vec<usize> {
-        position.into_iter().take(self.work.dimensions).collect()
+        Ok(())
     }
 }
 
-impl Drop for Fibers<'_> {
+impl Drop for Fibers<'_, '_> {
     fn drop(&mut self) {
         for mut coroutine in self.coroutines.drain(..) {
             // SAFETY: neither kernels nor our frames below them hold anything with a destructor.

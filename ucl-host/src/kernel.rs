@@ -1,6 +1,6 @@
 //! A kernel's entry points, and running a launch's blocks on the cores.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ffi::{c_int, c_void};
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
-use ucl_core::backend::{Kernel, Launch, Library};
+use ucl_core::backend::{Checks, Kernel, Launch, Library};
 use ucl_core::{Error, ErrorKind, Resources, Result, Scalar, Signature};
 
 use crate::abi::{FiberEntry, LocalLine, LoopEntry, Work};
@@ -18,6 +18,7 @@ use crate::facts::Facts;
 use crate::fibers::Fibers;
 use crate::parting::Parting;
 use crate::scratch::Sweeper;
+use crate::shadow::Shadow;
 use crate::stacks::Stacks;
 use crate::sums::{self, Sums};
 use crate::threads::{self, Pieces};
@@ -35,12 +36,14 @@ enum Entry {
 pub(crate) struct Code {
     pub library: Library,
     pub facts: Facts,
+    /// Set if it tells a [`Shadow`] what it does.
+    pub watched: Option<Arc<Checks>>,
     /// The library's file, where a debugger or the system still needs it.
     pub _folder: Option<(TempDir, Option<Sweeper>)>,
 }
 
 pub(crate) struct HostKernel {
-    name: String,
+    signature: Signature,
     entry: Entry,
     /// The quick way, in which each block is a few loops over its items.
     whole_blocks: Option<LoopEntry>,
@@ -55,7 +58,7 @@ pub(crate) struct HostKernel {
 impl HostKernel {
     pub fn find(code: &Arc<Code>, signature: &Signature, resources: Resources) -> Result<Self> {
         crash::watch();
-        let name = signature.name.clone();
+        let name = &signature.name;
         let symbol = |form: &str| format!("ucl_{form}_{}", signature.symbol);
         // SAFETY: cpp/entry.h gives these symbols these types, and the kernel keeps them loaded.
         let (entry, whole_blocks) = unsafe {
@@ -74,7 +77,7 @@ impl HostKernel {
         let item_picoseconds = AtomicU64::new(u64::MAX);
         let summed = sums::parameters(&code.library, signature);
         Ok(Self {
-            name,
+            signature: signature.clone(),
             entry,
             whole_blocks,
             resources,
@@ -99,7 +102,11 @@ impl HostKernel {
             // SAFETY: a null stream means all streams.
             unsafe { fflush(std::ptr::null_mut()) };
         }
-        outcome.map_err(|error| error.about(format_args!("kernel `{}`", self.name)))
+        outcome.map_err(|error| match error.kind() {
+            // A finding names its kernel.
+            ErrorKind::Check => error,
+            _ => error.about(format_args!("kernel `{}`", self.signature.name)),
+        })
     }
 }
 
@@ -116,7 +123,7 @@ impl Kernel for HostKernel {
         self.resources
     }
 
-    /// Its items may wait at different barriers, or their stacks run out.
+    /// Its items may wait at different barriers or race, or their stacks run out.
     fn can_fail(&self) -> bool {
         matches!(self.entry, Entry::Fiber(_))
     }
@@ -162,6 +169,10 @@ impl<'a> Run<'a> {
     fn all(mut self, most: usize) -> Result<()> {
         let items = (self.blocks.left() as u64).saturating_mul(self.block_items() as u64);
         let expected = self.kernel.item_picoseconds.load(Relaxed).saturating_mul(items) / 1000;
+        if self.kernel.code.watched.is_some() {
+            self.share(true, || self.blocks.take(1));
+            return self.failure.into_inner().map_or(Ok(()), Err);
+        }
         // On one thread, a debugger meets the items in order.
         let threads = if self.kernel.code.facts.debug { 1 } else { most };
         self.share_items = items as usize / threads;
@@ -198,14 +209,14 @@ impl<'a> Run<'a> {
     /// Runs the blocks that `next` gives. A thread that is not `needed` may decline.
     fn share(&self, needed: bool, next: impl FnMut() -> Option<Range<usize>>) {
         let run = || self.try_share(needed, std::iter::from_fn(next));
-        if let Err(error) = crash::blaming(&self.kernel.name, run) {
+        if let Err(error) = crash::blaming(&self.kernel.signature.name, run) {
             self.blocks.cancel();
             let _ = self.failure.set(error);
         }
     }
 
     fn try_share(&self, needed: bool, mut runs: impl Iterator<Item = Range<usize>>) -> Result<()> {
-        let Launch { dimensions, grid, block, local_bytes, checking, .. } = *self.launch;
+        let Launch { dimensions, grid, block, local_bytes, .. } = *self.launch;
         let mut local_memory = Vec::with_capacity(local_bytes.div_ceil(size_of::<LocalLine>()));
         // SAFETY: the launch is fit, and outlives this call.
         let sums = unsafe {
@@ -218,12 +229,11 @@ impl<'a> Run<'a> {
             dimensions,
             grid,
             block,
-            reversed: checking.into(),
             parting: parting.as_ptr(),
         };
         // No block's ids along x may pass a multiple of 2^31.
         let is_narrow = block[0].is_power_of_two() || grid[0].saturating_mul(block[0]) <= 1 << 31;
-        match (self.kernel.whole_blocks.filter(|_| is_narrow && !checking), &self.kernel.entry) {
+        match (self.kernel.whole_blocks.filter(|_| is_narrow), &self.kernel.entry) {
             (Some(entry), _) | (None, &Entry::Items(entry)) => runs.try_for_each(|run| {
                 // SAFETY: the launch suits the kernel, and these blocks are within its grid.
                 unsafe { entry(&work, run.start, run.len()) };
@@ -232,8 +242,14 @@ impl<'a> Run<'a> {
             (None, &Entry::Fiber(entry)) => match Stacks::take(self.block_items(), needed) {
                 Ok(stacks) => {
                     self.kernel.has_used_stacks.store(true, Relaxed);
-                    // SAFETY: the launch suits the kernel, and each item has a stack.
-                    let mut fibers = unsafe { Fibers::new(entry, &work, stacks) };
+                    let shadow = self.kernel.code.watched.as_ref().map(|checks| {
+                        let (signature, local) = (&self.kernel.signature, work.local_memory);
+                        let local = local.expose_provenance();
+                        RefCell::new(Shadow::new(&checks.watches, signature, self.launch, local))
+                    });
+                    // SAFETY: the launch suits the kernel, each item has a stack, and there is a
+                    // shadow if the kernel needs one.
+                    let mut fibers = unsafe { Fibers::new(entry, &work, stacks, shadow.as_ref()) };
                     runs.try_for_each(|run| fibers.run(run))
                 }
                 Err(error) if needed => Err(error),

@@ -21,6 +21,7 @@ mod parting;
 mod program;
 mod queue;
 mod scratch;
+mod shadow;
 mod stacks;
 mod sums;
 mod threads;

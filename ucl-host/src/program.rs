@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::env::consts::DLL_EXTENSION;
 use std::sync::Arc;
 
-use ucl_core::backend::{Binary, Kernel, Library, Program};
+use ucl_core::backend::{Binary, Checking, Kernel, Library, Program};
 use ucl_core::{Error, ErrorKind, Resources, Result, Signature};
 
 use crate::facts::Facts;
@@ -53,7 +53,8 @@ impl HostProgram {
             let sweeper = Sweeper::start(folder.path());
             (folder, sweeper)
         });
-        let code = Arc::new(Code { library, facts, _folder });
+        let watched = binary.checks.clone().filter(|checks| checks.level == Checking::All);
+        let code = Arc::new(Code { library, facts, watched, _folder });
         Ok(Self { code, resources: binary.resources.clone() })
     }
 }

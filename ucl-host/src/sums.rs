@@ -61,7 +61,7 @@ impl Sums {
         arguments: &[*mut c_void],
         items: usize,
     ) -> Option<Self> {
-        if summed.is_empty() || launch.checking || items < LEAST_ITEMS {
+        if summed.is_empty() || items < LEAST_ITEMS {
             return None;
         }
         let copy = |&(parameter, scalar): &(usize, Scalar)| {

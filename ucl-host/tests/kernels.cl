@@ -17,8 +17,6 @@ kernel void leave(global int *x)
     x[item] = shared[2 - item];
 }
 
-kernel void take_turns(global int *turn, global int *x) { x[get_global_id(0)] = (*turn)++; }
-
 // Keeps a large array and a float alive across a barrier, in a block of any shape.
 kernel void mirror(global float *x, local float *shared)
 {

@@ -54,28 +54,6 @@ fn different_barriers_are_a_fault_with_both_lines_and_the_device_goes_on() -> Re
 }
 
 #[test]
-fn checking_reports_a_skipped_barrier() -> Result<()> {
-    let program = program(true);
-    let mut x = program.device().default_queue()?.upload(&[0_i32; 3])?;
-    let error = run(&program, "leave", Shape::grid(1).block(8), (&mut x,)).unwrap_err();
-    assert_eq!(error.kind(), ErrorKind::Check);
-    assert!(error.to_string().contains("kernels.cl:16: only 3 of the 8 items"), "{error}");
-    Ok(())
-}
-
-#[test]
-fn checking_reverses_the_items_of_a_block() -> Result<()> {
-    for (checking, expected) in [(false, [0, 1, 2, 3]), (true, [3, 2, 1, 0])] {
-        let program = program(checking);
-        let queue = program.device().default_queue()?;
-        let (mut turn, mut x) = (queue.upload(&[0_i32])?, queue.upload(&[0_i32; 4])?);
-        run(&program, "take_turns", Shape::grid(1).block(4), (&mut turn, &mut x))?;
-        assert_eq!(queue.download(&x)?, expected);
-    }
-    Ok(())
-}
-
-#[test]
 fn items_keep_their_private_memory_across_a_barrier() -> Result<()> {
     let values: Vec<f32> = (0..5 * 1024).map(|i| i as f32).collect();
     let expected: Vec<f32> =

@@ -11,6 +11,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::watch::Watch;
 use crate::{DataType, Parameter, ParameterKind, Scalar, Signature, limits};
 
 /// The name of the first hidden parameter.
@@ -41,6 +42,8 @@ pub struct Checks {
     pub origins: Vec<Origin>,
     /// The calls whose use of a pointer it cannot see, each with its place.
     pub gaps: Vec<String>,
+    /// What it tells the host backend of, if it checks all.
+    pub watches: Vec<Watch>,
 }
 
 /// One test of an access.

@@ -35,6 +35,7 @@ mod translate;
 mod tree;
 mod type_layout;
 mod types;
+pub mod watch;
 
 pub use bundle::{bundle, bundle_cuda, has_word};
 pub use checks::{Action, Checking, Checks, Finding, Origin, Site};

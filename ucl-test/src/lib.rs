@@ -51,6 +51,8 @@ mod context;
 mod environment;
 pub mod explore;
 #[cfg(feature = "suite")]
+pub mod faulty;
+#[cfg(feature = "suite")]
 mod outcome;
 #[cfg(feature = "suite")]
 mod process;

@@ -114,8 +114,6 @@ pub struct Launch<'a> {
     pub arguments: &'a [Argument<'a>],
     /// The block's dynamic local memory, which holds every [`Argument::Local`].
     pub local_bytes: usize,
-    /// Whether the checking mode is on, so that a backend that can should look for bugs.
-    pub checking: bool,
 }
 
 /// A checked argument.

@@ -27,7 +27,6 @@ enum Held {
         block: [usize; 3],
         arguments: Vec<HeldArgument>,
         local_bytes: usize,
-        checking: bool,
     },
     Copy {
         from: HeldPlace,
@@ -60,15 +59,7 @@ impl HeldCommand {
     /// Copies `command`.
     pub fn new(command: &Command<'_>) -> Self {
         Self(match *command {
-            Command::Launch(Launch {
-                kernel,
-                dimensions,
-                grid,
-                block,
-                arguments,
-                local_bytes,
-                checking,
-            }) => {
+            Command::Launch(Launch { kernel, dimensions, grid, block, arguments, local_bytes }) => {
                 let arguments = arguments.iter().map(HeldArgument::new).collect();
                 Held::Launch {
                     kernel: kernel.clone(),
@@ -77,7 +68,6 @@ impl HeldCommand {
                     block,
                     arguments,
                     local_bytes,
-                    checking,
                 }
             }
             Command::Copy { from, to, width, rows } => {
@@ -100,15 +90,7 @@ impl HeldCommand {
     pub fn with<R>(&self, with: impl FnOnce(&Command<'_>) -> R) -> R {
         let mut lent = SmallVec::<[Argument<'_>; INLINE_ARGUMENTS]>::new();
         with(&match self.0 {
-            Held::Launch {
-                ref kernel,
-                dimensions,
-                grid,
-                block,
-                ref arguments,
-                local_bytes,
-                checking,
-            } => {
+            Held::Launch { ref kernel, dimensions, grid, block, ref arguments, local_bytes } => {
                 lent.extend(arguments.iter().map(HeldArgument::lend));
                 Command::Launch(Launch {
                     kernel,
@@ -117,7 +99,6 @@ impl HeldCommand {
                     block,
                     arguments: &lent,
                     local_bytes,
-                    checking,
                 })
             }
             Held::Copy { ref from, ref to, width, rows } => {

@@ -18,11 +18,11 @@ mod driver;
 mod held;
 pub mod printed;
 mod queue;
+mod unwritten;
 
 pub use crate::caller::require_unforked;
 #[doc(inline)]
 pub use crate::driver_functions;
-pub use crate::memory::{POISON_BYTE, Unwritten};
 pub use crate::sync::lock;
 pub use crate::threads::{on_own_thread, spawn, spawn_with_stack};
 pub use buffer::{Access, Buffer, MemoryKind};
@@ -33,7 +33,8 @@ pub use device::{Backend, Device, ImageLayout, downcast};
 pub use driver::{Library, Shared, load_library, missing_function};
 pub use held::HeldCommand;
 pub use queue::{Event, Failed, Paused, Queue, Resume, interval};
-pub use ucl_lang::{Bundle, Checking, Checks, Dialect, Options, Target, Translation};
+pub use ucl_lang::{Bundle, Checking, Checks, Dialect, Options, Target, Translation, watch};
+pub use unwritten::{POISON_BYTE, Unwritten};
 
 /// A backend's objects print as their addresses, so that commands can be logged and told apart.
 macro_rules! debug_by_address {

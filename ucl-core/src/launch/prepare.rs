@@ -83,9 +83,8 @@ pub(crate) fn prepare<'a, R>(
             Some(geometry) => geometry,
             None => shape.resolve(kernel, info, local_bytes > 0).map_err(refuse)?,
         };
-    let (kernel, arguments, checking) =
-        (kernel.backend(), &arguments[..count], device.is_checking());
-    let launch = Launch { kernel, dimensions, grid, block, arguments, local_bytes, checking };
+    let (kernel, arguments) = (kernel.backend(), &arguments[..count]);
+    let launch = Launch { kernel, dimensions, grid, block, arguments, local_bytes };
     with((dimensions > 0).then_some(&Command::Launch(launch)), uses)
 }
 

@@ -4,8 +4,7 @@ use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use super::Unwritten;
-use crate::backend::{Access, MemoryKind};
+use crate::backend::{Access, MemoryKind, Unwritten};
 use crate::caller::{in_host_function, is_forked};
 use crate::order::{Span, Use};
 use crate::pool::Block;

@@ -7,8 +7,9 @@ use std::sync::atomic::Ordering;
 
 use bytemuck::Pod;
 
-use super::{Layout, Region, Unwritten};
+use super::{Layout, Region};
 use crate::Result;
+use crate::backend::Unwritten;
 use crate::order::{Point, Use};
 
 /// While it lives, no work that conflicts with it is pending, and none is accepted.

@@ -9,11 +9,11 @@ mod foreign;
 mod guard;
 mod image;
 pub mod location;
+mod marks;
 mod matrix;
 mod matrix_view;
 mod region;
 mod traits;
-mod unwritten;
 mod view;
 
 pub(crate) use allocation::{Allocation, Owner};
@@ -27,5 +27,4 @@ pub use matrix::{Matrix, PinnedMatrix};
 pub use matrix_view::{MatrixView, MatrixViewMut};
 pub(crate) use region::{HasRegion, HeldRegion, Layout, Region, flatten, in_bytes, within};
 pub use traits::{Memory, MemoryMut};
-pub use unwritten::{POISON_BYTE, Unwritten};
 pub use view::{View, ViewMut};

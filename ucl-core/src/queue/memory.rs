@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use crate::backend::{Access, Checking, Dialect, MemoryKind};
+use crate::backend::{Access, Checking, Dialect, MemoryKind, POISON_BYTE};
 use crate::location::Location;
-use crate::memory::{Allocation, HasRegion, Layout, Owner, POISON_BYTE, Region};
+use crate::memory::{Allocation, HasRegion, Layout, Owner, Region};
 use crate::size::{bytes_for, bytes_of};
 use crate::types::{MOST_ALIGNMENT, require_storable};
 use crate::{
@@ -158,7 +158,8 @@ impl Queue {
     #[cold]
     fn poison(&self, contents: Region<'_>) -> Result<()> {
         self.fill_region(contents, &[POISON_BYTE])?;
-        if self.device().0.backend.compiler().target().dialect == Dialect::Host {
+        let device = self.device();
+        if device.is_checking() && device.0.backend.compiler().target().dialect == Dialect::Host {
             contents.track_writes();
         }
         Ok(())

@@ -33,14 +33,12 @@ UCL_HOST_INLINE void whole_blocks(const work w, size first, size count, P... arg
         kernel(item_at(w, group, {}, nullptr), arguments...);
 }
 
-// One item after another, in either order.
+// One item after another.
 template <auto kernel, class... P>
 UCL_HOST_INLINE void items_of_blocks(const work w, size first, size count, P... arguments) {
     for (xyz group = position(first, w.grid); count--; advance(group, w.grid))
-        for (xyz at = {}; at.z < w.block.z; advance(at, w.block)) {
-            xyz back = {w.block.x - 1 - at.x, w.block.y - 1 - at.y, w.block.z - 1 - at.z};
-            kernel(item_at(w, group, w.reversed ? back : at, nullptr), arguments...);
-        }
+        for (xyz at = {}; at.z < w.block.z; advance(at, w.block))
+            kernel(item_at(w, group, at, nullptr), arguments...);
 }
 
 // One item of block after block. Waiting with no file says that it has returned.

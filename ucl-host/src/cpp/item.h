@@ -36,7 +36,6 @@ struct work {
     char *local_memory;
     size dimensions;
     xyz grid, block;
-    size reversed;
     ucl_host::parting *parting;
 };
 
@@ -46,6 +45,8 @@ struct fiber {
     const xyz *group;
     xyz local;
     mutable size sub_group;
+    void (*watch)(const fiber *self, unsigned number, size, size, size, size);
+    mutable bool has_holes;
 };
 
 }  // namespace ucl_host

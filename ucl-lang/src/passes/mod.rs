@@ -21,6 +21,7 @@ mod parameters;
 mod private;
 mod regions;
 mod returns;
+mod shadow;
 mod sub_groups;
 mod sums;
 mod uniformity;
@@ -44,6 +45,8 @@ pub(crate) fn run(
     images::follow(module, report)?;
     order::left_to_right(module);
     fuse::products(module, options, target.dialect);
+    let is_watched = options.checking == Checking::All && target.dialect == Dialect::Host;
+    let waits = is_watched.then(|| shadow::watch_waits(module, report));
     sub_groups::lower(module, target, report)?;
     if target.dialect == Dialect::OpenCl {
         emulation::check(module, report)?;
@@ -51,10 +54,13 @@ pub(crate) fn run(
             returns::pass_barriers(module, report)?;
         }
     }
-    let checks = match options.checking {
+    let mut checks = match options.checking {
         Checking::Off => None,
         level => Some(bounds::check(module, level, target.dialect, report)?),
     };
+    if let Some((checks, waits)) = checks.as_mut().zip(waits) {
+        checks.watches = shadow::watch_accesses(module, waits, report);
+    }
     if target.dialect != Dialect::OpenCl {
         volatile::records(module);
     }

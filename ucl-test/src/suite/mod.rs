@@ -26,6 +26,7 @@ mod disks {
 mod drivers;
 mod dynamic;
 mod explored;
+mod faulty;
 mod flow;
 mod graphs;
 mod guest;
@@ -40,6 +41,7 @@ mod misuse;
 mod pool;
 mod programs;
 mod queues;
+mod races;
 mod rules;
 mod saved;
 mod shapes;
@@ -53,7 +55,7 @@ mod tune;
 
 cases![
     modules: devices, programs, saved, cuda, arguments, structs, shapes, buffers, queues, matrices, staging,
-    host_memory, images, interop, pool, host_functions, graphs, chains, tracing, checking, bounds, cache, disks, lifetimes,
+    host_memory, images, interop, pool, host_functions, graphs, chains, tracing, checking, faulty, races, bounds, cache, disks, lifetimes,
     language, builtins, algo, flow, tune, rules, explored, blame, spoiled, casts, guest, misuse, toolchain,
     surroundings, dynamic,
 ];

@@ -1,7 +1,5 @@
 //! Which bytes of an allocation nothing has written, for the checking mode on the host.
-//!
-//! The marks change as work is submitted. That is also the order in which it uses any one byte, and
-//! the checking mode waits for each launch.
+//! The core changes the marks for transfers, and the backend for kernels.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -10,7 +8,6 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, Weak};
 
-use super::{Layout, Region};
 use crate::sync::lock;
 
 /// What unwritten memory holds in the checking mode: NaN as any float, -1 as any integer.
@@ -36,6 +33,13 @@ impl Unwritten {
     pub fn new(addresses: Range<usize>) -> Self {
         let marks = (0..addresses.len().div_ceil(64)).map(|_| u64::MAX.into()).collect();
         Self { addresses, marks }
+    }
+
+    /// The same, which [`Unwritten::at`] finds while they live.
+    pub(crate) fn listed(addresses: Range<usize>) -> Arc<Self> {
+        let marks = Arc::new(Self::new(addresses));
+        lock(&ALL).insert(marks.addresses.start, Arc::downgrade(&marks));
+        marks
     }
 
     /// Those of the allocation that holds `address`, if it has any.
@@ -97,7 +101,7 @@ impl Unwritten {
     ///
     /// # Safety
     /// The caller may write them.
-    pub(super) unsafe fn open_guard(&self, bytes: Range<usize>) {
+    pub(crate) unsafe fn open_guard(&self, bytes: Range<usize>) {
         for word in self.runs(bytes.clone()).flat_map(whole_words) {
             // SAFETY: the caller's promise.
             unsafe {
@@ -112,7 +116,7 @@ impl Unwritten {
     ///
     /// # Safety
     /// As for `open_guard`.
-    pub(super) unsafe fn close_guard(&self, bytes: Range<usize>) {
+    pub(crate) unsafe fn close_guard(&self, bytes: Range<usize>) {
         for run in Vec::from_iter(self.runs(bytes)) {
             self.set(run.clone(), false);
             // SAFETY: the caller's promise.
@@ -136,44 +140,5 @@ impl Drop for Unwritten {
         if all.get(&self.addresses.start).is_some_and(|it| it.strong_count() == 0) {
             all.remove(&self.addresses.start);
         }
-    }
-}
-
-impl Region<'_> {
-    /// Starts to track an allocation in the process's memory, of which this is all.
-    pub(crate) fn track_writes(self) {
-        let Some(bytes) = self.addresses().next().filter(|bytes| !bytes.is_empty()) else { return };
-        let marks = self.allocation.unwritten.get_or_init(|| Unwritten::new(bytes.clone()).into());
-        lock(&ALL).insert(bytes.start, Arc::downgrade(marks));
-    }
-
-    /// Notes that work replaces it, perhaps with as many bytes from `source`.
-    #[inline(always)]
-    pub(crate) fn note_written(self, source: Option<Region<'_>>) {
-        if let Some(marks) = self.allocation.unwritten.get() {
-            self.replace_marks(marks, source);
-        }
-    }
-
-    #[cold]
-    fn replace_marks(self, marks: &Unwritten, source: Option<Region<'_>>) {
-        let to = self.simplified();
-        to.addresses().for_each(|row| marks.set(row, false));
-        let Some(from) = source.map(Region::simplified) else { return };
-        let Some(theirs) = from.allocation.unwritten.get() else { return };
-        let rows = from.layout.rows.max(to.layout.rows);
-        for (from, to) in from.in_rows(rows).addresses().zip(to.in_rows(rows).addresses()) {
-            let moved = |address: usize| address - from.start + to.start;
-            for run in theirs.runs(from.clone()) {
-                marks.set(moved(run.start)..moved(run.end), true);
-            }
-        }
-    }
-
-    /// Its rows, if it lies in the process's memory.
-    fn addresses(self) -> impl Iterator<Item = Range<usize>> {
-        let (block, Layout { offset, width, rows, pitch }) = (&self.allocation.block, self.layout);
-        let first = block.host_address.unwrap_or_else(|| block.buffer.handle() + block.offset);
-        (0..rows).map(move |row| first + offset + row * pitch).map(move |it| it..it + width)
     }
 }
