@@ -76,11 +76,12 @@ impl Context {
     }
 
     /// The default settings, with the cache that all cases of the run share. With
-    /// `UCL_TEST_CHECKED` set, they check bounds.
+    /// `UCL_TEST_CHECKED` set, they check bounds, or everything if it is `all`.
     pub fn settings(&self) -> Settings {
-        let is_checked = std::env::var_os("UCL_TEST_CHECKED").is_some();
+        let checked = std::env::var_os("UCL_TEST_CHECKED");
         Settings::plain()
-            .checking_bounds(is_checked)
+            .checking(checked.as_ref().is_some_and(|level| level == "all"))
+            .checking_bounds(checked.is_some())
             .cache(Cache::new(cache_folder(&self.shared.run_folder)))
     }
 
