@@ -1,16 +1,19 @@
 //! The arguments and shape of a launch.
 
 use std::ffi::c_void;
+use std::mem::MaybeUninit;
 
-use smallvec::SmallVec;
-use ucl::{Addressing, DynArg, Kernel, Null, Result, Sampler, Shape};
+use ucl::{Addressing, DynArg, Kernel, Null, Parameter, Result, Sampler, Shape};
 
 use crate::buffer::ucl_buffer;
 use crate::crossing::{flags, read_struct, read_structs, span};
 use crate::handle::get;
 use crate::image::ucl_image;
 use crate::status::invalid;
-use crate::types::{type_of, ucl_type};
+use crate::types::{scalar_type, type_of, ucl_type};
+
+/// A launch with no more arguments allocates nothing here.
+const ARGS_ON_STACK: usize = 32;
 
 /// A kind of argument: a value of `element`, of up to 8 bytes, in the first bytes of `bits`.
 pub const UCL_ARG_NUMBER: u32 = 1;
@@ -143,13 +146,46 @@ fn sampler(bits: u64) -> Result<Sampler> {
 }
 
 impl ucl_arg {
-    #[inline(always)]
+    /// As the argument at `index` of a kernel, or else of an algorithm.
     pub(crate) unsafe fn to_dynamic(
         &self,
         kernel: Option<&Kernel>,
         index: usize,
     ) -> Result<DynArg<'_>> {
-        let arg = match self.kind & !UCL_ARG_CAST {
+        let mut place = MaybeUninit::uninit();
+        self.store(parameters_of(kernel), index, &mut place).map(|()| place.assume_init())
+    }
+
+    /// Each kind is written in place, since copying the result would cost more than making it.
+    #[inline(always)]
+    unsafe fn store<'a>(
+        &'a self,
+        parameters: Option<&[Parameter]>,
+        index: usize,
+        place: &mut MaybeUninit<DynArg<'a>>,
+    ) -> Result<()> {
+        let kind = self.kind & !UCL_ARG_CAST;
+        let arg = if let (UCL_ARG_BUFFER, Some(parameters)) = (kind, parameters) {
+            place.write(get(self.pointer.cast::<ucl_buffer>())?.0.arg_for(parameters.get(index)))
+        } else if let (UCL_ARG_NUMBER | UCL_ARG_VALUE, Some(&ty)) =
+            (kind, scalar_type(self.element))
+            && let start =
+                if kind == UCL_ARG_VALUE { self.pointer } else { (&raw const self.bits).cast() }
+            && !start.is_null()
+        {
+            place.write(DynArg::typed(std::slice::from_raw_parts(start.cast(), ty.size()), ty)?)
+        } else {
+            place.write(self.of_any_kind(kind)?)
+        };
+        if kind != self.kind {
+            *arg = arg.cast();
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    unsafe fn of_any_kind(&self, kind: u32) -> Result<DynArg<'_>> {
+        Ok(match kind {
             UCL_ARG_NUMBER => {
                 let (ty, bits) = (type_of(self.element)?, ucl::bytemuck::bytes_of(&self.bits));
                 DynArg::typed(bits.get(..ty.size()).unwrap_or(bits), ty)?
@@ -158,20 +194,20 @@ impl ucl_arg {
                 let ty = type_of(self.element)?;
                 DynArg::typed(&*span(self.pointer, 1, ty.size(), "the value")?, ty)?
             }
-            UCL_ARG_BUFFER => {
-                let buffer = &get(self.pointer.cast::<ucl_buffer>())?.0;
-                kernel
-                    .map_or(buffer.arg(), |it| buffer.arg_for(it.signature().parameters.get(index)))
-            }
+            UCL_ARG_BUFFER => get(self.pointer.cast::<ucl_buffer>())?.0.arg(),
             UCL_ARG_OUTPUT => get(self.pointer.cast::<ucl_buffer>())?.0.arg_mut(),
             UCL_ARG_NULL => Null.into(),
             UCL_ARG_LOCAL => DynArg::typed_local(self.bits as usize, type_of(self.element)?),
             UCL_ARG_IMAGE => get(self.pointer.cast::<ucl_image>())?.0.arg(),
             UCL_ARG_SAMPLER => sampler(self.bits)?.into(),
             _ => return Err(no_such(self.kind, "UCL_ARG_ constant")),
-        };
-        Ok(if self.kind & UCL_ARG_CAST == 0 { arg } else { arg.cast() })
+        })
     }
+}
+
+#[inline(always)]
+fn parameters_of(kernel: Option<&Kernel>) -> Option<&[Parameter]> {
+    kernel.map(|kernel| &kernel.signature().parameters[..])
 }
 
 /// Calls `work` with the `count` arguments at `first`, which are for a kernel or else an algorithm.
@@ -182,18 +218,21 @@ pub(crate) unsafe fn with_args<R>(
     count: usize,
     work: impl FnOnce(&[DynArg<'_>]) -> Result<R>,
 ) -> Result<R> {
-    let copied;
-    let given = if count > 0 && is_current(first) {
-        std::slice::from_raw_parts(first, count)
+    let (copied, mut on_heap, mut on_stack);
+    let (given, room) = if (1..=ARGS_ON_STACK).contains(&count) && is_current(first) {
+        on_stack = [const { MaybeUninit::uninit() }; ARGS_ON_STACK];
+        (std::slice::from_raw_parts(first, count), &mut on_stack[..count])
     } else {
         copied = read_structs(first, count)?;
-        &copied[..]
+        on_heap = Box::new_uninit_slice(count);
+        (&copied[..], &mut on_heap[..])
     };
-    let mut args = SmallVec::<[DynArg<'_>; 32]>::new();
-    for (index, arg) in given.iter().enumerate() {
-        args.push(arg.to_dynamic(kernel, index).map_err(|error| about_argument(error, index))?);
+    let parameters = parameters_of(kernel);
+    for (index, (arg, place)) in given.iter().zip(&mut *room).enumerate() {
+        arg.store(parameters, index, place).map_err(|error| about_argument(error, index))?;
     }
-    work(&args)
+    // SAFETY: the loop has written each.
+    work(unsafe { std::slice::from_raw_parts(room.as_ptr().cast(), count) })
 }
 
 #[cold]

@@ -42,36 +42,33 @@ pub const UCL_UNCHECKED: ucl_type = 0x4000_0000;
 /// The type of the first struct.
 const FIRST_STRUCT: ucl_type = 0x1_0000;
 
-const SCALARS: [(ucl_type, Scalar); 11] = [
-    (UCL_I8, Scalar::I8),
-    (UCL_U8, Scalar::U8),
-    (UCL_I16, Scalar::I16),
-    (UCL_U16, Scalar::U16),
-    (UCL_I32, Scalar::I32),
-    (UCL_U32, Scalar::U32),
-    (UCL_I64, Scalar::I64),
-    (UCL_U64, Scalar::U64),
-    (UCL_F16, Scalar::F16),
-    (UCL_F32, Scalar::F32),
-    (UCL_F64, Scalar::F64),
+/// In the order of their numbers.
+static SCALARS: [(ucl_type, DynType); 11] = [
+    (UCL_I8, DynType::scalar(Scalar::I8)),
+    (UCL_U8, DynType::scalar(Scalar::U8)),
+    (UCL_I16, DynType::scalar(Scalar::I16)),
+    (UCL_U16, DynType::scalar(Scalar::U16)),
+    (UCL_I32, DynType::scalar(Scalar::I32)),
+    (UCL_U32, DynType::scalar(Scalar::U32)),
+    (UCL_I64, DynType::scalar(Scalar::I64)),
+    (UCL_U64, DynType::scalar(Scalar::U64)),
+    (UCL_F16, DynType::scalar(Scalar::F16)),
+    (UCL_F32, DynType::scalar(Scalar::F32)),
+    (UCL_F64, DynType::scalar(Scalar::F64)),
 ];
 
 static STRUCTS: RwLock<Vec<DynType>> = RwLock::new(Vec::new());
 
 #[inline(always)]
-fn scalar_of(number: ucl_type) -> Option<Scalar> {
-    SCALARS.get(number.wrapping_sub(UCL_I8) as usize).map(|&(_, scalar)| scalar)
+pub(crate) fn scalar_type(number: ucl_type) -> Option<&'static DynType> {
+    SCALARS.get(number.wrapping_sub(UCL_I8) as usize).map(|it| &it.1)
 }
 
-#[inline(always)]
 pub(crate) fn type_of(number: ucl_type) -> Result<DynType> {
-    scalar_of(number).map_or_else(|| compound_type_of(number), |it| Ok(DynType::scalar(it)))
-}
-
-#[inline(never)]
-fn compound_type_of(number: ucl_type) -> Result<DynType> {
     let found = match number {
-        ..FIRST_STRUCT => scalar_of(number % UCL_LANE)
+        ..UCL_LANE => scalar_type(number).copied().map(Ok),
+        UCL_LANE..FIRST_STRUCT => scalar_type(number % UCL_LANE)
+            .and_then(|lane| lane.as_scalar())
             .map(|scalar| DynType::vector(scalar, (number / UCL_LANE) as usize)),
         FIRST_STRUCT..UCL_UNCHECKED => {
             let structs = STRUCTS.read().unwrap_or_else(PoisonError::into_inner);
@@ -87,7 +84,7 @@ pub(crate) fn number_of(ty: DynType) -> ucl_type {
     let spelled = match ty.data_type() {
         DataType::Number { scalar, lanes, .. } => {
             let lanes = if lanes > 1 { lanes as ucl_type * UCL_LANE } else { 0 };
-            SCALARS.iter().find(|it| it.1 == scalar).map_or(0, |it| it.0 + lanes)
+            SCALARS.iter().find(|it| it.1 == DynType::scalar(scalar)).map_or(0, |it| it.0 + lanes)
         }
         _ => UCL_UNCHECKED.wrapping_add(ty.size() as ucl_type),
     };
