@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import os
 import shutil
 import subprocess
 from collections.abc import Iterator
@@ -19,6 +20,9 @@ EXAMPLES_TO_TIME = ["md", "poisson"]
 PROGRAMS = ["ucl", "heat_mpi", *EXAMPLES_TO_RUN]
 SCRIPTS = ["on_node.sh", "sanitize.sh", "check_stencil.py", "check_stored.py"]
 PEER_SCRIPTS = ["peers.py", "timing.py", "cupy_cases.py", "cupy_poisson.py"]
+# The benchmarks and libucl name the same packages, so that they share one build of the library.
+OPTIMISED = ["ucl-bench", "ucl-c", "ucl-cli", "ucl-examples"]
+FORTRAN_RUNTIME = ["libgfortran.so.5", "libquadmath.so.0"]
 
 
 def each(option: str, names: list[str]) -> list[str]:
@@ -57,9 +61,13 @@ def add_tests(folder: Path, *, mpi: bool) -> None:
         place(str(released_command(version)), folder / "released" / f"ucl-{version}")
 
 
+def optimised_targets() -> list[str]:
+    return [*each("--package", OPTIMISED), "--bins", *each("--example", EXAMPLES_TO_TIME)]
+
+
 def add_benchmarks(folder: Path, *, peers: bool, profile: str) -> None:
     """Adds ucl-bench, the command, and the examples that are worth timing."""
-    builds = [["--bins", *each("--example", EXAMPLES_TO_TIME)]]
+    builds = [optimised_targets()]
     if peers:
         builds.append(["--manifest-path=ucl-bench/peers/Cargo.toml"])
     for options in builds:
@@ -67,10 +75,38 @@ def add_benchmarks(folder: Path, *, peers: bool, profile: str) -> None:
             place(path, folder / name)
 
 
+def add_languages(folder: Path, *, profile: str) -> None:
+    """Adds the tests of C, C++, Fortran and Geryon in languages/bin, and what they load in lib."""
+    prefix, built = ROOT / "target/c-bundle/prefix", ROOT / "target/c-bundle/build"
+    debug = ["--debug"] if profile == "dev" else []
+    package = [f"-Ducl_DIR={prefix}/lib/cmake/ucl", "-DCMAKE_SKIP_RPATH=ON"]
+    commands: list[list[str | Path]] = [
+        [ROOT / "ucl-c/install", *debug, prefix, *optimised_targets()],
+        ["cmake", "-S", ROOT / "ucl-c/tests", "-B", built, *package],
+        ["cmake", "--build", built, f"--parallel={os.cpu_count()}"],
+    ]
+    shutil.rmtree(built / "bin", ignore_errors=True)
+    for command in commands:
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    shutil.rmtree(folder / "languages", ignore_errors=True)
+    for test in (built / "bin").iterdir():
+        place(str(test), folder / "languages/bin" / test.name)
+    libraries = [*built.glob("bench/*.so"), *prefix.glob("lib/libucl.so.?")]
+    for name in FORTRAN_RUNTIME:
+        found = subprocess.check_output(["gfortran", f"-print-file-name={name}"], text=True)
+        libraries.append(Path(found.strip()))
+    # Not every processor has a libquadmath.
+    for library in filter(Path.exists, libraries):
+        place(str(library), folder / "languages/lib" / library.name)
+    # The tests read their kernels from here.
+    shutil.copytree(ROOT / "ucl-c", folder / "ucl-c", dirs_exist_ok=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where to put it")
-    parser.add_argument("--only", choices=["tests", "benchmarks"], help="renew just this half")
+    parts = ["tests", "benchmarks", "languages"]
+    parser.add_argument("--only", choices=parts, action="append", help="renew just such parts")
     parser.add_argument("--peers", action="store_true", help="build ucl-bench with its peers")
     parser.add_argument("--no-mpi", action="store_true", help="for a machine without MPI")
     parser.add_argument("--profile", default="release", help="cargo's, for the benchmarks")
@@ -78,10 +114,13 @@ def main() -> None:
     folder: Path = options.folder.resolve()
 
     try:
-        if options.only != "benchmarks":
+        chosen = options.only or parts
+        if "tests" in chosen:
             add_tests(folder, mpi=not options.no_mpi)
-        if options.only != "tests":
+        if "benchmarks" in chosen:
             add_benchmarks(folder, peers=options.peers, profile=options.profile)
+        if "languages" in chosen:
+            add_languages(folder, profile=options.profile)
     except subprocess.CalledProcessError as error:
         advice = "; without MPI, give --no-mpi" if "--workspace" in error.cmd else ""
         parser.exit(1, f"{' '.join(map(str, error.cmd))} failed{advice}\n")

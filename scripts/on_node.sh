@@ -4,6 +4,7 @@
 #   tests       the test binaries, side by side, and the examples of cuBLAS and cuFFT from CUDA_HOME
 #   stencil     `ucl run` against NumPy
 #   stored      programs and tuning files that each released `ucl` saves here, run by today's
+#   languages   the tests and solvers of C, C++, Fortran and Geryon, then a launch from each beside Rust's
 #   mpi         ucl-mpi's tests and example
 #   soak        a million operations from 16 threads, and a million intervals of a timer
 #   sanitizer   the conformance suite under compute-sanitizer; quicker after `tests`
@@ -17,7 +18,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 results=${RESULTS:-$here/results}
 mkdir -p "$results" && results=$(cd "$results" && pwd) && cd "$here" || exit
 
-all_parts=(tests stencil stored mpi soak sanitizer benchmarks peers)
+all_parts=(tests stencil stored languages mpi soak sanitizer benchmarks peers)
 parts=() devices=()
 for word; do
   if [[ " ${all_parts[*]} " == *" $word "* ]]; then parts+=("$word"); else devices+=("$word"); fi
@@ -98,6 +99,23 @@ stored() {
   finish
 }
 
+languages() {
+  has "$here/languages/bin/c_poisson" || return $SKIPPED
+  local status=0 test
+  local -x LD_LIBRARY_PATH=$here/languages/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+  for device in "${devices[@]}"; do
+    for test in languages/bin/*; do
+      start "${test##*/} $device" env UCL_DEVICE="$device" timeout "$UCL_TEST_SECONDS" "$test"
+      [ ${#started[@]} -lt "$workers" ] || finish || status=1
+    done
+    finish || status=1
+    has "$here/ucl-bench" || continue
+    start "$device" env UCL_BENCH_MODULES=languages/lib ./ucl-bench --device "$device" languages
+    finish || status=1
+  done
+  return $status
+}
+
 mpi() {
   has "$here/tests/ucl-mpi.ranks" && has "${MPIRUN:-mpirun}" || return $SKIPPED
   for device in "${devices[@]}"; do
@@ -151,7 +169,7 @@ peers() {
 failed=0
 for part in "${parts[@]}"; do
   SECONDS=0
-  "$part" 2>&1 | tee "$results/$part.log" | grep --line-buffered -aE '(^|: )-- |test result|FAILED|checks passed|soak:.* MiB'
+  "$part" 2>&1 | tee "$results/$part.log" | grep --line-buffered -aE '(^|: )-- |test result|: languages |FAILED|checks passed|soak:.* MiB'
   case ${PIPESTATUS[0]} in
     0) verdict=ok ;;
     "$SKIPPED") verdict=skipped ;;

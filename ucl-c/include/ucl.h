@@ -823,7 +823,7 @@ ucl_status ucl_event_elapsed(ucl_event *earlier, ucl_event *later, double *secon
 // A timer at zero. The queue has to be timed.
 ucl_status ucl_timer_new(ucl_queue *queue, ucl_timer **timer);
 
-// Begins an interval after the work so far. One that was begun and not stopped is forgotten.
+// Begins an interval after the work so far. It is an error if one is running.
 ucl_status ucl_timer_start(ucl_timer *timer);
 
 // Ends the interval after the work so far.

@@ -160,10 +160,8 @@ pub const UCL_OPEN_NO_CACHE: u32 = 2;
 /// Ignore what the environment says of checking, traces, the cache and threads.
 pub const UCL_OPEN_PLAIN: u32 = 4;
 /// Every program is built with UCL_BUILD_CHECKED, as with UCL_CHECK=bounds. No launch waits.
-#[expect(dead_code, reason = "it is refused until the core has it")]
 pub const UCL_OPEN_CHECKING_BOUNDS: u32 = 8;
 /// Each buffer is an exact allocation of the driver's, as with UCL_POOL=0, for other tools to check.
-#[expect(dead_code, reason = "it is refused until the core has it")]
 pub const UCL_OPEN_NO_POOL: u32 = 16;
 
 /// The modes of a device. What is 0 stays as the environment says.
@@ -238,11 +236,18 @@ pub unsafe extern "C" fn ucl_open_with(
 ) -> ucl_status {
     make(device, || {
         let wanted = read_struct(settings)?;
-        let has = flags(wanted.flags, UCL_OPEN_CHECKING | UCL_OPEN_NO_CACHE | UCL_OPEN_PLAIN)?;
+        let checks = UCL_OPEN_CHECKING | UCL_OPEN_CHECKING_BOUNDS | UCL_OPEN_NO_POOL;
+        let has = flags(wanted.flags, checks | UCL_OPEN_NO_CACHE | UCL_OPEN_PLAIN)?;
         let mut settings =
             if has(UCL_OPEN_PLAIN) { Settings::plain() } else { Settings::from_environment()? };
         if has(UCL_OPEN_CHECKING) {
             settings = settings.checking(true);
+        }
+        if has(UCL_OPEN_CHECKING_BOUNDS) {
+            settings = settings.checking_bounds(true);
+        }
+        if has(UCL_OPEN_NO_POOL) {
+            settings = settings.pooling(false);
         }
         if wanted.threads != 0 {
             settings = settings.threads(wanted.threads as usize);

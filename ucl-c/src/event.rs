@@ -5,7 +5,8 @@ use std::sync::Mutex;
 use ucl::{Event, Timer};
 
 use crate::crossing::give;
-use crate::handle::{Kind, Object, get, lock, make};
+use crate::exclusive::exclusive;
+use crate::handle::{Kind, Object, get, make};
 use crate::queue::ucl_queue;
 use crate::status::{call, ucl_status};
 
@@ -75,16 +76,16 @@ pub unsafe extern "C" fn ucl_timer_new(
     make(timer, || Ok(ucl_timer(get(queue)?.0.timer()?.into())))
 }
 
-/// Begins an interval after the work so far. One that was begun and not stopped is forgotten.
+/// Begins an interval after the work so far. It is an error if one is running.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ucl_timer_start(timer: *mut ucl_timer) -> ucl_status {
-    call(|| lock(&get(timer)?.0).start())
+    call(|| exclusive(&get(timer)?.0)?.start())
 }
 
 /// Ends the interval after the work so far.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ucl_timer_stop(timer: *mut ucl_timer) -> ucl_status {
-    call(|| lock(&get(timer)?.0).stop())
+    call(|| exclusive(&get(timer)?.0)?.stop())
 }
 
 /// Waits for all intervals that were stopped, and gives their sum.
@@ -93,7 +94,7 @@ pub unsafe extern "C" fn ucl_timer_total(
     timer: *mut ucl_timer,
     seconds: Option<&mut f64>,
 ) -> ucl_status {
-    give(seconds, || Ok(lock(&get(timer)?.0).total()?.as_secs_f64()))
+    give(seconds, || Ok(exclusive(&get(timer)?.0)?.total()?.as_secs_f64()))
 }
 
 /// The sum of the intervals that the device has finished, without waiting.
@@ -102,11 +103,11 @@ pub unsafe extern "C" fn ucl_timer_so_far(
     timer: *mut ucl_timer,
     seconds: Option<&mut f64>,
 ) -> ucl_status {
-    give(seconds, || Ok(lock(&get(timer)?.0).so_far()?.as_secs_f64()))
+    give(seconds, || Ok(exclusive(&get(timer)?.0)?.so_far()?.as_secs_f64()))
 }
 
 /// Sets it back to zero.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ucl_timer_reset(timer: *mut ucl_timer) -> ucl_status {
-    call(|| get(timer).map(|timer| lock(&timer.0).reset()))
+    call(|| exclusive(&get(timer)?.0).map(|mut timer| timer.reset()))
 }

@@ -5,7 +5,8 @@ use ucl::{DynArg, Kernel, Node};
 use crate::argument::{shape_at, ucl_arg, ucl_shape, with_args};
 use crate::crossing::read_struct;
 use crate::device::ucl_device;
-use crate::handle::{Kind, Object, get, lock, make};
+use crate::exclusive::exclusive;
+use crate::handle::{Kind, Object, get, make};
 use crate::program::ucl_kernel;
 use crate::queue::ucl_queue;
 use crate::status::{call, ucl_status};
@@ -42,7 +43,7 @@ pub unsafe extern "C" fn ucl_graph_launch(
 ) -> ucl_status {
     make(node, || {
         let (graph, kernel, shape) = (get(graph)?, &get(kernel)?.kernel, shape_at(shape)?);
-        let launch = |args: &[DynArg<'_>]| lock(&graph.0).launch(kernel, shape, args);
+        let launch = |args: &[DynArg<'_>]| exclusive(&graph.0)?.launch(kernel, shape, args);
         Ok(ucl_node { node: with_args(Some(kernel), args, count, launch)?, kernel: kernel.clone() })
     })
 }
@@ -57,7 +58,7 @@ pub unsafe extern "C" fn ucl_graph_set_arg(
 ) -> ucl_status {
     call(|| {
         let (ucl_node { node, kernel }, arg) = (get(node)?, read_struct(arg)?);
-        lock(&get(graph)?.0).set_arg(*node, index, arg.to_dynamic(Some(kernel), index)?)
+        exclusive(&get(graph)?.0)?.set_arg(*node, index, arg.to_dynamic(Some(kernel), index)?)
     })
 }
 
@@ -68,7 +69,7 @@ pub unsafe extern "C" fn ucl_graph_set_shape(
     node: *mut ucl_node,
     shape: *const ucl_shape,
 ) -> ucl_status {
-    call(|| lock(&get(graph)?.0).set_shape(get(node)?.node, shape_at(shape)?))
+    call(|| exclusive(&get(graph)?.0)?.set_shape(get(node)?.node, shape_at(shape)?))
 }
 
 /// Submits all of a graph. It does not wait.
@@ -77,5 +78,5 @@ pub unsafe extern "C" fn ucl_queue_replay(
     queue: *mut ucl_queue,
     graph: *mut ucl_graph,
 ) -> ucl_status {
-    call(|| get(queue)?.0.replay(&lock(&get(graph)?.0)))
+    call(|| get(queue)?.0.replay(&*exclusive(&get(graph)?.0)?))
 }

@@ -6,7 +6,8 @@ use ucl::{BoundKernel, Kernel, Submit};
 
 use crate::argument::{shape_at, ucl_arg, ucl_shape, with_args};
 use crate::crossing::read_struct;
-use crate::handle::{Kind, Object, get, lock, make};
+use crate::exclusive::exclusive;
+use crate::handle::{Kind, Object, get, make};
 use crate::program::ucl_kernel;
 use crate::status::{call, ucl_status};
 use crate::target::{submit, ucl_target};
@@ -62,7 +63,7 @@ pub unsafe extern "C" fn ucl_bound_set_args(
 ) -> ucl_status {
     call(|| {
         let ucl_bound { bound, kernel } = get(bound)?;
-        with_args(Some(kernel), args, count, |args| lock(bound).set_args(args).map(drop))
+        with_args(Some(kernel), args, count, |args| exclusive(bound)?.set_args(args).map(drop))
     })
 }
 
@@ -74,7 +75,7 @@ pub unsafe extern "C" fn ucl_bound_add_arg(
 ) -> ucl_status {
     call(|| {
         let (ucl_bound { bound, kernel }, arg) = (get(bound)?, read_struct(arg)?);
-        let mut bound = lock(bound);
+        let mut bound = exclusive(bound)?;
         let index = bound.arg_count();
         bound.add_arg(arg.to_dynamic(Some(kernel), index)?).map(drop)
     })
@@ -89,7 +90,7 @@ pub unsafe extern "C" fn ucl_bound_set_arg(
 ) -> ucl_status {
     call(|| {
         let (ucl_bound { bound, kernel }, arg) = (get(bound)?, read_struct(arg)?);
-        lock(bound).set_arg(index, arg.to_dynamic(Some(kernel), index)?).map(drop)
+        exclusive(bound)?.set_arg(index, arg.to_dynamic(Some(kernel), index)?).map(drop)
     })
 }
 
@@ -100,7 +101,7 @@ pub unsafe extern "C" fn ucl_bound_set_shape(
     shape: *const ucl_shape,
 ) -> ucl_status {
     call(|| {
-        lock(&get(bound)?.bound).set_shape(shape_at(shape)?);
+        exclusive(&get(bound)?.bound)?.set_shape(shape_at(shape)?);
         Ok(())
     })
 }
@@ -112,7 +113,7 @@ pub unsafe extern "C" fn ucl_bound_run(
     bound: *mut ucl_bound,
 ) -> ucl_status {
     call(|| {
-        let bound = lock(&get(bound)?.bound);
+        let bound = exclusive(&get(bound)?.bound)?;
         submit!(target, |on| Submit::launch_bound(on, &bound))
     })
 }

@@ -12,6 +12,7 @@ mod status;
 mod handle;
 
 mod crossing;
+mod exclusive;
 mod types;
 
 mod trace;

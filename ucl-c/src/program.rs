@@ -240,7 +240,7 @@ pub unsafe extern "C" fn ucl_program_describe(
             log: strings.keep(program.log()),
             kernel_count: program.signatures().len(),
             was_reused: program.was_reused().into(),
-            unchecked: strings.keep(""),
+            unchecked: strings.keep(program.unchecked().unwrap_or_default()),
         })
     })
 }

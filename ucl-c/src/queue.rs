@@ -6,6 +6,7 @@ use ucl::Queue;
 
 use crate::crossing::{self, required};
 use crate::device::ucl_device;
+use crate::exclusive::IS_IN_HOST_FUNCTION;
 use crate::handle::{Kind, Object, get, make};
 use crate::status::{call, call_back, ucl_status};
 
@@ -119,7 +120,10 @@ pub unsafe extern "C" fn ucl_queue_call(
         let (queue, function) = (get(queue)?.0.clone(), required(function, "the function")?);
         queue.call(move || {
             let whole = context;
-            call_back(|| function(whole.0))
+            let was_in = IS_IN_HOST_FUNCTION.replace(true);
+            let outcome = call_back(|| function(whole.0));
+            IS_IN_HOST_FUNCTION.set(was_in);
+            outcome
         })
     })
 }

@@ -28,7 +28,6 @@ pub const UCL_BUILD_STRICT_MATH: u32 = 1;
 pub const UCL_BUILD_DEBUG: u32 = 2;
 /// Each access is compared with its bounds. A bad one does not happen, and the next wait gives
 /// UCL_ERROR_CHECK with the line, the work-item and the index.
-#[expect(dead_code, reason = "it is refused until the core has it")]
 pub const UCL_BUILD_CHECKED: u32 = 4;
 
 /// A language: OpenCL C 1.2, or Geryon's dialect of it. It runs on every backend.
@@ -135,7 +134,11 @@ pub unsafe extern "C" fn ucl_source_define(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ucl_source_set_flags(source: *mut ucl_source, flags: u32) -> ucl_status {
     edit(source, |mut source| {
-        let has = crossing::flags(flags, UCL_BUILD_STRICT_MATH | UCL_BUILD_DEBUG)?;
+        let has =
+            crossing::flags(flags, UCL_BUILD_STRICT_MATH | UCL_BUILD_DEBUG | UCL_BUILD_CHECKED)?;
+        if has(UCL_BUILD_CHECKED) {
+            source = source.checked();
+        }
         if has(UCL_BUILD_STRICT_MATH) {
             source = source.strict_math();
         }

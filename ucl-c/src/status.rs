@@ -199,3 +199,10 @@ pub unsafe extern "C" fn ucl_fail(status: i32, message: *const c_char) -> i32 {
     set_last(status, message.into(), "", 0);
     status
 }
+
+#[test]
+fn panic_becomes_a_status_and_a_message() {
+    assert_eq!(call(|| panic!("a zero \0 byte")), ucl_status::UCL_ERROR_PANIC);
+    let message = last(|last| last.message.clone()).unwrap();
+    assert_eq!(message.as_c_str(), c"ucl has a fault: it panicked: a zero \\0 byte");
+}

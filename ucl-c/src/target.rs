@@ -21,13 +21,14 @@ impl Object for ucl_graph {
 /// Evaluates `$work` with `$on` as the `&impl Submit` that `$target` stands for.
 macro_rules! submit {
     ($target:ident, |$on:ident| $work:expr) => {{
-        use $crate::handle::{Kind, get, is, lock, refusal};
+        use $crate::exclusive::exclusive;
+        use $crate::handle::{Kind, get, is, refusal};
         use $crate::{queue::ucl_queue, target::ucl_graph};
         if is::<ucl_queue>($target) {
             let $on = &get($target.cast::<ucl_queue>())?.0;
             $work
         } else if is::<ucl_graph>($target) {
-            let $on = &*lock(&get($target.cast::<ucl_graph>())?.0);
+            let $on = &*exclusive(&get($target.cast::<ucl_graph>())?.0)?;
             $work
         } else {
             Err(refusal($target.addr(), &[Kind::Queue, Kind::Graph]))

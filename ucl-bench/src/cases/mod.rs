@@ -5,6 +5,7 @@ mod alloc;
 mod build;
 mod bump;
 mod graph;
+mod languages;
 mod launch;
 mod overlap;
 mod pipeline;
@@ -36,6 +37,7 @@ type Case = fn(&Bench) -> Result<Vec<Row>>;
 pub const CASES: &[(&str, Case)] = &[
     ("launch", launch::queued),
     ("launch_wait", launch::waited),
+    ("languages", languages::run),
     ("startup", startup::run),
     ("triad", triad::run),
     ("portable", portable::run),

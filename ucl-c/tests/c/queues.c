@@ -82,6 +82,25 @@ static void next_wait_reports_a_host_function_that_failed(void) {
   REQUIRE(disposals == 1);
 }
 
+// The timer is not running, so each stop is refused: as invalid, until another thread holds the timer.
+static int32_t stop_until_held(void *timer) {
+  ucl_status status;
+  while ((status = ucl_timer_stop(timer)) == UCL_ERROR_INVALID) sleep_20_ms(NULL);
+  return status;
+}
+
+static void host_function_does_not_wait_for_the_thread_that_waits_for_it(void) {
+  MAKE(ucl_queue, timed, ucl_queue_new, device, UCL_QUEUE_TIMED);
+  MAKE(ucl_timer, timer, ucl_timer_new, timed);
+  atomic_int has_stopped = 0;
+  OK(ucl_timer_start(timer));
+  OK(ucl_queue_call(timed, wait_until_set, &has_stopped, NULL));
+  OK(ucl_queue_call(timed, stop_until_held, timer, NULL));
+  OK(ucl_timer_stop(timer));
+  atomic_store(&has_stopped, 1);
+  FAILS(ucl_timer_total(timer, &(double){0}), UCL_ERROR_USER, "cannot wait for another thread's call");
+}
+
 static void flag_spoils_the_output_until_it_is_overwritten(void) {
   KERNEL(scale);
   UPLOAD(flag, unsigned, 1);
@@ -101,5 +120,6 @@ int main(void) {
   RUN(event_happens_after_the_work_before_it);
   RUN(timer_adds_up_seconds_within_its_events);
   RUN(next_wait_reports_a_host_function_that_failed);
+  RUN(host_function_does_not_wait_for_the_thread_that_waits_for_it);
   RUN(flag_spoils_the_output_until_it_is_overwritten);
 }
