@@ -34,6 +34,17 @@ TEST(a_bound_value_is_copied_for_opencl_and_read_at_each_run_for_cuda) {
   EXPECT(after_changing_bound_arguments<ucl_cudadr::UCL_Kernel>(device), "111 111");
 }
 
+TEST(an_argument_for_opencl_stays_until_it_is_replaced) {
+  UCL_Program program = built(device);
+  UCL_D_Vec<int> x(1, device), y(1, device);
+  UCL_Kernel add(program, "add");
+  const int step = 7;
+  add.set_size(1, 1);
+  add.run(&x, &step);
+  add.run(&y);
+  EXPECT(y, 7);
+}
+
 TEST(a_grid_has_two_dimensions) {
   UCL_Program program = built(device);
   UCL_D_Mat<int> x(2, 4, device);
@@ -193,7 +204,7 @@ TEST(mistakes_with_programs_and_arguments_are_named) {
   kernel.set_size(1, 1);
   UCL_D_Vec<int> x(1, device);
   const float step = 1;
-  EXPECT_END(kernel.run(&x, &step), "`step`");
   EXPECT_END(kernel.run(&x), "argument");
-  EXPECT_END(kernel.set_arg(2, &step), "before the earlier ones");
+  EXPECT_END(kernel.run(&x, &step), "`step`");
+  EXPECT_END(kernel.set_arg(3, &step), "before the earlier ones");
 }

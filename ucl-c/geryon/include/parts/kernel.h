@@ -39,7 +39,8 @@ class Kernel : public OnQueue {
   void clear() {
     kernel_.reset();
     parameters_.clear();
-    clear_args();
+    arguments_.clear();
+    next_ = 0;
   }
 
   // The blocks in one or two dimensions, then the items of a block, and perhaps another queue.
@@ -69,19 +70,27 @@ class Kernel : public OnQueue {
     return info.sub_group_width;
   }
 
-  void clear_args() { arguments_.clear(); }
+  // As in OpenCL, an argument that was copied stays until another takes its place.
+  void clear_args() {
+    next_ = 0;
+    if (reads == Reads::at_each_run) arguments_.clear();
+  }
 
   template <class T>
   void add_arg(const T *address) {
-    arguments_.emplace_back(address, reads);
+    set_arg(next_, address);
   }
 
   // Replaces an argument, or adds the next.
   template <class T>
   void set_arg(size_t index, const T *address) {
     if (index > arguments_.size()) fail("argument " + std::to_string(index) + " is set before the earlier ones");
-    if (index == arguments_.size()) return add_arg(address);
-    arguments_[index] = Argument(address, reads);
+    if (index == next_) next_++;
+    if (index == arguments_.size()) {
+      arguments_.emplace_back(address, reads);
+    } else {
+      arguments_[index] = Argument(address, reads);
+    }
   }
 
   template <class... Ts>
@@ -153,6 +162,8 @@ class Kernel : public OnQueue {
   std::shared_ptr<ucl_kernel> kernel_;
   std::vector<Parameter> parameters_;
   std::vector<Argument> arguments_;
+  // The index that `add_arg` sets.
+  size_t next_ = 0;
   // Kept between launches only for its capacity.
   std::vector<ucl_arg> args_;
   ucl_shape shape_ = ucl_shape();
