@@ -54,11 +54,12 @@ def by_driver(source: str) -> list[int]:
     return list(results)
 
 
-def by_ucl(ucl: str, device: str, source: str) -> list[int]:
+def by_ucl(ucl: str, device: str, source: str, *flags: str) -> list[int]:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "generated.cl").write_text(source)
         line = f"run generated.cl generated zeros:{COUNT} --size {ITEMS} --option=-w --json"
-        report = output(Path(folder), [os.path.abspath(ucl), *line.split()], UCL_DEVICE=device)
+        command = [os.path.abspath(ucl), *line.split(), *flags]
+        report = output(Path(folder), command, UCL_DEVICE=device)
     return [int(value) for value in json.loads(report)["outputs"][0]["values"]]
 
 
@@ -67,7 +68,8 @@ def complaint(released: str, today: str, devices: list[str], seed: int) -> str |
     try:
         expected = by_driver(source)
         results = {"the release": by_ucl(released, "host", source)}
-        results |= {device: by_ucl(today, device, source) for device in devices}
+        # `ucl run` checks bounds by default, and with `--unchecked` does so if UCL_CHECK asks.
+        results |= {device: by_ucl(today, device, source, "--unchecked") for device in devices}
     except Broken as broken:
         return str(broken)
     differences = [

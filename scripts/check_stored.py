@@ -96,7 +96,8 @@ class Commands:
         np.save(folder / "step.npy", STEP)
         np.save(folder / "bodies.npy", BODIES)
         line = f"run move.ucl move --device {device} --size 3 --save out step.npy bodies.npy"
-        run(self.today, folder, line)
+        # A check would rebuild it.
+        run(self.today, folder, f"{line} --unchecked")
         moved = np.load(folder / "out" / "1.npy").tolist()
         return None if moved == MOVED else f"it gave {moved}"
 

@@ -21,7 +21,8 @@ mkdir "$scratch/vendors"
 echo "$driver" >"$scratch/vendors/oclgrind.icd"
 export OCL_ICD_VENDORS=$scratch/vendors UCL_CACHE=0 UCL_DEVICE=opencl:0 UCL_TEST_DEVICES=opencl:0
 export OCLGRIND_DATA_RACES=1 OCLGRIND_UNIFORM_WRITES=1 OCLGRIND_CHECK_API=1
-unset UCL_CHECK # Its margins would hide an overrun from Oclgrind.
+# Oclgrind sees no access that ucl refuses, and none that lands in a margin or in the pool.
+export UCL_CHECK=0 UCL_POOL=0
 
 # Oclgrind reports on standard error, and leaves the exit status alone. Its compiler also counts
 # warnings there.
@@ -31,7 +32,7 @@ is_clean() {
 
 # A clean run means something only if a faulty kernel is caught.
 echo 'kernel void race(global int *x) { x[0] = get_global_id(0); }' >"$scratch/race.cl"
-is_clean "$built/ucl" run "$scratch/race.cl" race --size 2 zeros:1 || true
+is_clean "$built/ucl" run --unchecked "$scratch/race.cl" race --size 2 zeros:1 || true
 grep -q 'data race' "$scratch/reports" || { echo "Oclgrind missed a deliberate race" >&2; exit 1; }
 
 status=0
@@ -49,7 +50,7 @@ simulate() {
 }
 
 check() {
-    simulate "$1" "$2" "$built/ucl" run "$@"
+    simulate "$1" "$2" "$built/ucl" run --unchecked "$@"
 }
 
 # No size is a whole number of blocks, so every guard is tried.

@@ -44,6 +44,9 @@ impl Sandbox {
             if write && !copies.iter().any(|(original, _)| Arc::ptr_eq(original, allocation)) {
                 let (kind, access) = (MemoryKind::Device, Access::ReadWrite);
                 let copy = queue.allocate::<u8>(kind, access, allocation.bytes)?;
+                if let Some(&rows) = allocation.padded_rows.get() {
+                    copy.padded_rows.get_or_init(|| rows);
+                }
                 copies.push((allocation.clone(), copy));
             }
         }

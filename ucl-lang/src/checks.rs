@@ -6,8 +6,8 @@
 //!
 //! | Words of a finding | Hold |
 //! |---|---|
-//! | The first 8 | Zeros, or the first bad access of the lowest item that made one |
-//! | 2 for each parameter | Zeros, or the pitch in bytes and the rows of a matrix with gaps |
+//! | The first 16 | Zeros, or the first bad access: that with the fewest barriers before it, then the lowest item |
+//! | 3 for each parameter | Zeros, or for a matrix with gaps: its rows times its pitch, its pitch, and `u64::MAX` over that |
 
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +16,9 @@ use crate::{DataType, Parameter, ParameterKind, Scalar, Signature, limits};
 
 /// The name of the first hidden parameter.
 pub(crate) const FINDING: &str = "ucl_finding";
+
+/// The bits of an item's number in a finding.
+pub(crate) const ITEM_BITS: u32 = 36;
 
 /// How much a program checks as it runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -94,7 +97,7 @@ impl Origin {
 }
 
 // prelude/builtins/checks.h spells these numbers out.
-const _: () = assert!(Origin::NULL == 4096);
+const _: () = assert!(Origin::NULL == 4096 && ITEM_BITS == 36);
 
 impl Checks {
     /// The file and line of a site, as `md.cl:41`.
@@ -148,18 +151,19 @@ pub struct Finding {
 
 impl Finding {
     /// The size of the part that the kernel writes.
-    pub const BYTES: usize = 64;
+    pub const BYTES: usize = 128;
 
-    /// Reads that part, unless it is all zeros. Each word has the complement of the item's number,
-    /// and below that 24 bits of the rest.
-    pub fn read(words: [u64; 8]) -> Option<Self> {
-        let [site, origin, low, middle, high, bytes, more, _] = words.map(|word| word & 0xff_ffff);
-        (words[0] != 0).then_some(Self {
-            item: !words[0] >> 24,
-            site: site as u32,
-            origin: origin as u32,
-            offset: (high << 48 | middle << 24 | low) as i64,
-            bytes: more << 24 | bytes,
+    /// Reads that part, unless it is all zeros. Each word has 16 bits of a field, and above those the
+    /// complement of the item's number, in 36 bits, and of its count of barriers.
+    pub fn read(words: [u64; 16]) -> Option<Self> {
+        let field =
+            |at: usize| words[at..at + 4].iter().rfold(0, |high, word| high << 16 | word & 0xffff);
+        (words[0] != 0).then(|| Self {
+            item: !words[0] >> 16 & ((1 << ITEM_BITS) - 1),
+            site: field(0) as u32,
+            origin: (field(0) >> 32) as u32,
+            offset: field(4) as i64,
+            bytes: field(8),
         })
     }
 }

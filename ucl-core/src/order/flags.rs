@@ -13,7 +13,7 @@ use super::verdict::Verdict;
 use crate::error::Error;
 
 /// The size of the largest flag.
-const SLOT_BYTES: usize = 64;
+const SLOT_BYTES: usize = 128;
 
 /// What a word holds until its flag arrives.
 const ON_ITS_WAY: u32 = 0x8b5d_a3c6;
@@ -53,7 +53,8 @@ impl State {
     fn judge(&mut self, flag: Pending, is_done: impl Fn(Point) -> bool) -> Option<Pending> {
         let is_done = is_done(flag.verdict.point());
         let words = self.words(flag.address, flag.bytes).iter();
-        let words: SmallVec<[_; 16]> = words.map(|word| word.load(Ordering::Acquire)).collect();
+        let words: SmallVec<[_; SLOT_BYTES / 4]> =
+            words.map(|word| word.load(Ordering::Acquire)).collect();
         if words.contains(&ON_ITS_WAY) && !is_done {
             return Some(flag);
         }

@@ -116,7 +116,7 @@ pub(crate) struct History {
     /// Whether any use counts as one of the whole, as disjoint parts cannot be used at once.
     pub is_indivisible: bool,
     /// Whether it is scratch memory, through which nothing passes from one launch to the next.
-    is_scratch: bool,
+    pub(super) is_scratch: bool,
     /// Oldest first.
     records: SmallVec<[Record; 2]>,
     holds: Vec<Span>,

@@ -129,6 +129,12 @@ impl<'a> Submission<'a> {
         unsafe { history.under_schedule() }.hold(span);
     }
 
+    /// Whether `history` is that of a workspace.
+    pub(crate) fn is_scratch(&mut self, Use { history, .. }: Use<'_>) -> bool {
+        // SAFETY: a submission holds the schedule.
+        unsafe { history.under_schedule() }.is_scratch
+    }
+
     /// Whether any memory that it has ordered may be spoiled, so that it has a fate to hand on.
     #[inline(always)]
     pub(crate) fn uses_fates(&self) -> bool {

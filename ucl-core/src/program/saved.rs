@@ -118,12 +118,10 @@ impl Device {
         let wanted = self.checking().max(artifact.asked_checking(&backend));
         if let (Some(Language::Portable), Some(recipe)) = (artifact.language, &artifact.recipe)
             && artifact.checking() != wanted
+            // One that cannot be rebuilt runs as it is, and says what it does not check.
+            && let Ok(rebuilt) = load::build(self, recipe.clone())
         {
-            match load::build(self, recipe.clone()) {
-                // It then runs as it is, and says what it does not check.
-                Err(error) if error.kind() == ErrorKind::Unavailable => {}
-                built => return built,
-            }
+            return Ok(rebuilt);
         }
         let loaded = if backend == self.info().backend() && is_current {
             // SAFETY: the checksum shows that it is intact, and the caller vouches for its maker.

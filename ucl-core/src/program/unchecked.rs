@@ -18,7 +18,7 @@ pub(super) fn statement(device: &Device, artifact: &Artifact) -> Option<String> 
         });
     }
     let what = match artifact.language {
-        Some(Language::Portable) => "a saved program with no compiler here to rebuild it",
+        Some(Language::Portable) => "a saved program that cannot be rebuilt here",
         Some(Language::Cuda) => "CUDA C++",
         Some(Language::Ptx) => "PTX",
         None => "a binary with no source",

@@ -12,7 +12,7 @@ use crate::trace::Label;
 use crate::{Error, ErrorKind, Kernel, Queue, Result, Signature};
 
 /// The bytes of a finding that give the rows of one parameter.
-const ROWS_BYTES: usize = 16;
+const ROWS_BYTES: usize = 24;
 
 impl Queue {
     /// Submits `launch` with its hidden arguments. The next wait reports what it finds.
@@ -40,14 +40,23 @@ impl Queue {
         let mut arguments = launch.arguments.to_vec();
         arguments
             .extend([Argument::Memory { buffer, offset, bytes: size }].into_iter().chain(hidden));
-        let mut commands = vec![Command::Fill { buffer, offset, bytes: size, pattern: &[0; 4] }];
+        let mut rows = Vec::new();
         for (position, reach) in reaches.iter().enumerate() {
-            if let Some(Reach { rows: Some(rows), .. }) = reach {
-                let offset = offset + Finding::BYTES + ROWS_BYTES * position;
-                let pattern = bytemuck::bytes_of(rows);
-                commands.push(Command::Fill { buffer, offset, bytes: ROWS_BYTES, pattern });
+            if let Some(Reach { rows: Some([pitch, count]), .. }) = *reach {
+                let starts = (offset + Finding::BYTES + ROWS_BYTES * position..).step_by(8);
+                rows.extend(
+                    starts.zip([pitch * count, pitch, u64::MAX / pitch].map(u64::to_le_bytes)),
+                );
             }
         }
+        let fills = rows.iter().map(|(offset, word)| (*offset, word.len(), &word[..]));
+        let fills = [(offset, size, &[0; 4][..])].into_iter().chain(fills);
+        let fills = Vec::from_iter(fills.map(|(offset, bytes, pattern)| Command::Fill {
+            buffer,
+            offset,
+            bytes,
+            pattern,
+        }));
         let launched = Launched {
             checks: checks.clone(),
             kernel: kernel.shared_signature().clone(),
@@ -56,17 +65,25 @@ impl Queue {
         };
 
         let slot = device.flag_slot(Finding::BYTES)?;
-        let mut submission = self.begin(commands.len() + 2)?;
+        let mut submission = self.begin(fills.len() + 2)?;
         uses.iter().chain([&finding.using(true)]).for_each(|&used| submission.order(used));
         submission.note_kernel(kernel.shared_name());
         let verdict = kernel.hand_on_fate(&mut submission, uses);
+        // A failed kernel may leave a workspace's first element as no later one expects it.
+        let regions = passed.iter().filter_map(|passed| Some(passed.memory(None)?.0));
+        let mut firsts =
+            regions.filter(|it| it.layout.offset == it.allocation.margin && it.bytes() >= 4);
+        let reset = firsts.find(|it| submission.is_scratch(it.using(true))).map(|first| {
+            let (buffer, offset) = (&first.allocation.block.buffer, first.buffer_offset());
+            Command::Fill { buffer, offset, bytes: 4, pattern: &[0; 4] }
+        });
         let explain = |error: Error| error.about(kernel.subject());
         let turn = submission.take_turn().map_err(explain)?;
         let launch = Command::Launch(Launch { arguments: &arguments, ..*launch });
         // SAFETY: the commands are within the finding, histories hold all memory, the arguments are
         // those that a checked kernel takes, and the caller vouches for the code.
         unsafe {
-            turn.call(|queue| commands.iter().try_for_each(|command| queue.submit(command)))
+            turn.call(|queue| fills.iter().try_for_each(|command| queue.submit(command)))
                 .and_then(|()| {
                     turn.run(Label::Kernel(kernel.shared_name()), |it| it.submit(&launch))
                 })
@@ -78,6 +95,8 @@ impl Queue {
             let other = other.clone();
             kernel.on_failure(&turn, move |error| _ = other.set(error))?;
         }
+        // SAFETY: it is within an argument.
+        turn.call(|queue| reset.iter().try_for_each(|reset| unsafe { queue.submit(reset) }))?;
         let judge = move |words: &[u32]| {
             let words = bytemuck::pod_read_unaligned(bytemuck::cast_slice(words));
             launched.explain(words).or_else(|| other.get().cloned())
@@ -137,7 +156,7 @@ struct Launched {
 }
 
 impl Launched {
-    fn explain(&self, words: [u64; 8]) -> Option<Error> {
+    fn explain(&self, words: [u64; 16]) -> Option<Error> {
         let finding = Finding::read(words)?;
         let site = self.checks.sites.get(finding.site as usize)?;
         let ([width, height], item) = (self.items, finding.item);

@@ -1,6 +1,15 @@
 // What the pass in src/passes/bounds calls. This file is both C++ and OpenCL C.
 // src/checks.rs describes a launch's `finding`, and src/passes/bounds/state.rs an item's `state`.
 
+//: _UCL_STOPS
+// Whether an item stops at a bad access. Where the others do not wait for it, that is far faster: a
+// test that has passed then holds, and nothing has to survive the call that reports.
+#ifdef UCL_CUDA
+#define UCL_STOPS 1
+#else
+#define UCL_STOPS 0
+#endif
+
 //: _UCL_RARE
 #ifdef UCL_CUDA
 #define UCL_RARE static __noinline__
@@ -20,48 +29,68 @@
 #ifdef cl_khr_int64_extended_atomics
 #pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
 #endif
-UCL_RARE void ucl_report(volatile UCL_FINDING, ulong item, uint site, uint origin, ulong offset, ulong bytes) {
-#ifdef UCL_CUDA
-    item = get_global_id(0) + get_global_size(0) * (get_global_id(1) + get_global_size(1) * get_global_id(2));
+UCL_RARE void ucl_report(volatile UCL_FINDING, ulong when, uint site, uint origin, ulong offset, ulong bytes) {
+#if UCL_STOPS
+#define UCL_ALONG(axis, outer) (((outer) * get_num_groups(axis) + get_group_id(axis)) * get_local_size(axis) + get_local_id(axis))
+    when |= UCL_ALONG(0, UCL_ALONG(1, UCL_ALONG(2, 0))) & 0xfffffffffUL;
 #endif
-    const ulong rank = ~(item < 0xffffffffffUL ? item : 0xfffffffffeUL) << 24;
+    const ulong rank = ~(when >> 36 < 0xffe ? when : (when & 0xfffffffffUL) | 0xffeUL << 36) << 16;
 #if defined(UCL_CUDA) || defined(UCL_HOST) || defined(cl_khr_int64_extended_atomics)
     if (finding[0] >= rank) return;
-#define UCL_PUT(word, value) atom_max(finding + word, rank | ((value) & 0xffffffUL))
+#define UCL_PUT(word, value) atom_max(word, value)
 #else
-    if (atomic_xchg((volatile __global uint *)(finding + 7), 1u)) return;
-#define UCL_PUT(word, value) finding[word] = rank | ((value) & 0xffffffUL)
+    if (atomic_xchg((volatile __global uint *)(finding + 12), 1u)) return;
+#define UCL_PUT(word, value) *(word) = value
 #endif
-    UCL_PUT(0, site); UCL_PUT(1, origin);
-    UCL_PUT(2, offset); UCL_PUT(3, offset >> 24); UCL_PUT(4, offset >> 48);
-    UCL_PUT(5, bytes); UCL_PUT(6, bytes >> 24);
+#ifndef UCL_HOST
+#pragma unroll 1
+#endif
+    for (uint at = 0; at < 12; ++at) {
+        const ulong whole = at < 4 ? (ulong)origin << 32 | site : at < 8 ? offset : bytes;
+        UCL_PUT(finding + at, rank | (whole >> at % 4 * 16 & 0xffff));
+    }
 }
 
 //: ucl_refuse
 inline int ucl_refuse(UCL_FINDING, ulong *state, uint site, uint origin, ulong offset, ulong bytes) {
-    if (!state[0]) ucl_report(finding, state[1], site, origin, offset, bytes);
+    if (UCL_STOPS || !state[0]) ucl_report(finding, state[1], site, origin, offset, bytes);
+#if UCL_STOPS
+    asm volatile("exit;");
+    __builtin_unreachable();
+#else
     state[0] = 1;
     return 0;
+#endif
 }
 
 //: ucl_fits
 inline int ucl_fits(ulong offset, ulong size, ulong bytes) { return offset < (bytes < size ? 0 : bytes - size + 1); }
 
-//: _ucl_judge
+//: _ucl_is_in_a_row
 // The extent of a matrix with gaps is its first row, so that other pointers pay nothing for rows.
-UCL_RARE int ucl_judge(UCL_FINDING, int has_failed, ulong item, uint site, uint origin, ulong offset, ulong size, ulong bytes) {
-    const ulong pitch = origin < 4096 ? finding[8 + 2 * origin] : 0;
-    if (pitch && offset / pitch < finding[9 + 2 * origin] && ucl_fits(offset % pitch, size, bytes)) return 1;
-    if (!has_failed) ucl_report(finding, item, site, origin, offset, bytes);
-    return 0;
+#if UCL_STOPS
+inline int
+#else
+UCL_RARE int
+#endif
+ucl_is_in_a_row(UCL_FINDING, uint origin, ulong offset, ulong size, ulong bytes) {
+    if (origin >= 4096 || offset >= finding[16 + 3 * origin]) return 0;
+    const ulong pitch = finding[17 + 3 * origin];
+#if UCL_STOPS
+    // A division would be a call, and cost every kernel registers. This is at most one row short.
+    ulong row;
+    asm("mul.hi.u64 %0, %1, %2;" : "=l"(row) : "l"(offset), "l"(finding[18 + 3 * origin]));
+    offset -= row * pitch;
+    return ucl_fits(offset < pitch ? offset : offset - pitch, size, bytes);
+#else
+    return ucl_fits(offset % pitch, size, bytes);
+#endif
 }
 
 //: ucl_allows
 inline int ucl_allows(UCL_FINDING, ulong *state, uint site, uint origin, ulong offset, ulong bytes, ulong size) {
-    if (__builtin_expect(ucl_fits(offset, size, bytes), 1)) return 1;
-    if (ucl_judge(finding, (int)state[0], state[1], site, origin, offset, size, bytes)) return 1;
-    state[0] = 1;
-    return 0;
+    return __builtin_expect(ucl_fits(offset, size, bytes), 1) || ucl_is_in_a_row(finding, origin, offset, size, bytes) ||
+           ucl_refuse(finding, state, site, origin, offset, bytes);
 }
 
 //: ucl_allows_run
@@ -88,8 +117,15 @@ UCL_TEXT_BYTES(__global uchar) UCL_TEXT_BYTES(__local uchar) UCL_TEXT_BYTES(__co
 
 //: ucl_goes_on
 inline int ucl_goes_on(volatile UCL_FINDING, ulong *state, int waits, ulong turns) {
+#if UCL_STOPS
+    // It may be waiting for an item that has stopped, or counting to what that one did not write.
+    state[2] = (uint)state[2] + 1;
+    if (__builtin_expect((state[2] & 0xfff) == 0, 0) && finding[0]) asm volatile("exit;");
+    return 1;
+#else
     if (__builtin_expect(!state[0] && !(waits && finding[0]), 1)) return 1;
     return state[2] < turns && ++state[2];
+#endif
 }
 
 //: ucl_keep

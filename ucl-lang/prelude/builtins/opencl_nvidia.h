@@ -6,6 +6,10 @@
 #define UCL_FMA(T, n) inline T##n ucl_fma(T##n a, T##n b, T##n c) { return fma(a, b, c); }
 UCL_WIDTHS(UCL_FMA, $T)
 
+//: _UCL_STOPS
+// See checks.h.
+#define UCL_STOPS 1
+
 //: !get_global_size | | take_over
 // The driver multiplies in `int`.
 inline size_t ucl_get_global_size(uint axis) { return get_num_groups(axis) * get_local_size(axis); }

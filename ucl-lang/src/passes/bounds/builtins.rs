@@ -17,6 +17,9 @@ impl<'a> Bounds<'a, '_> {
         let is_pointer = |it: &&Expr<'a>| it.ty.target().is_some();
         match callee {
             Callee::Builtin(name) if name.starts_with("read_image") => self.read_image(call, old),
+            _ if !old.iter().any(is_pointer) && !matches!(callee, Callee::Foreign(_)) => {
+                self.tests_first(call)
+            }
             _ if !old.iter().any(is_pointer) => self.operands(call),
             Callee::Builtin(name) if name.starts_with("ucl_") || name == "prefetch" => {
                 self.operands(call)

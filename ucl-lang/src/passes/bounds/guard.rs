@@ -85,6 +85,7 @@ impl<'a> Bounds<'a, '_> {
     pub(super) fn load(&mut self, object: &'a Expr<'a>) -> &'a Expr<'a> {
         let (build, mut steps) = (self.at(object), Vec::new());
         let (object, test) = self.reach(object, Action::Read, &mut steps);
+        let test = test.map(|test| self.settled(test, &mut steps));
         sequence(build, steps, only_if(build, test, object))
     }
 

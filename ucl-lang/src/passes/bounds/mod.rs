@@ -1,8 +1,9 @@
 //! Gives each pointer the extent of what it came from, and guards each access.
 //!
 //! An *extent* is a start, a size and the number of an [`Origin`]. It travels beside its pointer, in
-//! variables and parameters of its own, so no type changes. An access outside it does not happen: a
-//! read gives zero, the item notes it in the launch's finding, and goes on.
+//! variables and parameters of its own, so no type changes. An access outside it does not happen: the
+//! item notes it in the launch's finding. On NVIDIA's GPUs it then stops. Elsewhere the others would
+//! wait for it at their barriers, so it goes on, and a read gives zero.
 //!
 //! | File | Does |
 //! |---|---|
@@ -32,6 +33,7 @@ use bumpalo::Bump;
 
 use self::extent::Extent;
 use self::survey::Survey;
+use super::uses;
 use crate::constant::Value;
 use crate::error::Result;
 use crate::lex::Place;
@@ -128,6 +130,8 @@ impl<'a> Rewrite<'a> for Bounds<'a, '_> {
             E::Comma(first, last) => {
                 expr.on_operands(self.arena(), &[self.effect(first), self.expression(last)])
             }
+            E::Binary(operator, ..) if operator.is_logical() => self.operands(expr),
+            E::Binary(..) | E::Unary(..) | E::Convert(_) | E::Compose(_) => self.tests_first(expr),
             _ => self.operands(expr),
         }
     }
@@ -184,12 +188,27 @@ impl<'a> Rewrite<'a> for Bounds<'a, '_> {
         };
         out.extend(replace(&mut self.temporaries, outer));
         out.push(Stmt { kind, ..*statement });
+        if matches!(kind, StmtKind::Evaluate(it) if uses::barrier(it) == Some("barrier")) {
+            out.push(self.count_barrier(build));
+        }
     }
 }
 
 impl<'a> Bounds<'a, '_> {
     fn at(&self, expr: &Expr<'a>) -> Builder<'a> {
         self.module.at(expr.place)
+    }
+
+    /// Rewrites an operation so that all its operands are tested before any is read. A GPU can then
+    /// wait for all those reads at once.
+    fn tests_first(&mut self, expr: &'a Expr<'a>) -> &'a Expr<'a> {
+        let mut steps = Vec::new();
+        let rest = self.operands(expr).with_operands(self.arena(), &mut |operand| {
+            let ExprKind::Comma(first, last) = operand.kind else { return operand };
+            steps.push(first);
+            last
+        });
+        sequence(self.at(expr), steps, rest)
     }
 
     /// Rewrites an expression whose value is not used.

@@ -3,8 +3,8 @@
 //! | Words of the state | Hold |
 //! |---|---|
 //! | 0 | Whether an access of this item was refused |
-//! | 1 | Its number in the launch. CUDA works that out when it is needed. |
-//! | 2 | The turns that its loops have taken since a refusal |
+//! | 1 | The barriers that it has passed, above its number. CUDA works that number out when it is needed. |
+//! | 2 | The turns of its loops that may not end |
 //! | 3 to 5 | The extent of the pointer that a call has just given |
 //! | 6, and 5 for each row | How many extents it has stored pointers into, and those |
 
@@ -130,10 +130,17 @@ impl<'a> Bounds<'a, '_> {
             wide(build, before, Binary::Add, ask("get_global_id", axis))
         });
         let zero = ulong(build, 0);
+        let item = wide(build, item, Binary::BitAnd, ulong(build, (1 << checks::ITEM_BITS) - 1));
         let item = if self.dialect == Dialect::Cuda { zero } else { item };
         for (word, value) in [(0, zero), (1, item), (2, zero), (6, zero)] {
             start.push(build.assign(self.state_word(build, word), value));
         }
+    }
+
+    /// What follows a barrier. An access after it may be bad only because of one before it.
+    pub(super) fn count_barrier(&self, build: Builder<'a>) -> Stmt<'a> {
+        let (when, barrier) = (self.state_word(build, 1), ulong(build, 1 << checks::ITEM_BITS));
+        build.assign(when, wide(build, when, Binary::Add, barrier))
     }
 
     fn state_word(&self, build: Builder<'a>, word: i128) -> &'a Expr<'a> {

@@ -53,3 +53,19 @@ __kernel void search_together(__global int *x) {
     }
     if (get_local_id(0) == 0) x[0] = at;
 }
+
+// The second block waits for the first.
+__kernel void signal(volatile __global int *flag, int at) {
+    if (get_group_id(0) == 0) flag[at] = 1;
+    else while (!flag[0]) {}
+}
+
+// The first item's access is bad only because the last one's was.
+__kernel void relay(__global int *out, __global const int *x) {
+    __local int places[1024];
+    const int item = get_local_id(0), last = get_local_size(0) - 1;
+    places[item] = x[item];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const int place = places[last - item] - 1;
+    out[place] = sub_group_reduce_max(place);
+}

@@ -1,6 +1,8 @@
 //! Checked programs: what they find, how they say it, and what they leave alone.
 
-use ucl::{ErrorKind, Kernel, Local, Null, Program, Queue, Shape, Source, algo};
+use ucl::flow::Tasks;
+use ucl::tune::Tuner;
+use ucl::{ErrorKind, Kernel, Local, Null, Program, Queue, Shape, Source, Submit, algo};
 
 use super::common::{count, launch};
 use crate::{Context, Outcome, assert_fails};
@@ -14,6 +16,8 @@ cases![
     null_unset_and_misaligned_pointers_are_found,
     group_copies_and_barriers_are_checked,
     loops_end_after_a_refused_access,
+    the_cause_is_reported_and_not_its_consequence,
+    algorithms_tasks_and_the_tuner_report_it_and_go_on,
     images_are_checked_unless_their_sampler_addresses,
     graphs_and_saved_programs_stay_checked,
     a_device_checks_programs_that_did_not_ask,
@@ -200,6 +204,56 @@ fn loops_end_after_a_refused_access(cx: &Context) -> Outcome {
     let block = Shape::grid(1).block(2);
     launch!(queue, kernel(cx, "search_together")?, block, (&mut queue.zeros::<i32>(4)?,))?;
     assert_finds(queue, 50, "search_together read x[4], which has 4 elements");
+    launch!(
+        queue,
+        kernel(cx, "signal")?,
+        Shape::grid(2).block(1),
+        (&mut queue.zeros::<i32>(1)?, 1)
+    )?;
+    assert_finds(queue, 59, "signal wrote flag[1], which has 1 element");
+    Ok(())
+}
+
+fn the_cause_is_reported_and_not_its_consequence(cx: &Context) -> Outcome {
+    let (queue, items) = (cx.queue(), cx.info().max_block_items.min(1024));
+    let (x, mut out) = (queue.upload(&count(items))?, queue.zeros::<i32>(items)?);
+    launch!(queue, kernel(cx, "relay")?, Shape::grid(1).block(items), (&mut out, x.slice(1..)?))?;
+    let last = items - 1;
+    let cause =
+        format!("67: work-item ({last}, 0, 0) of relay read x[{last}], which has {last} elements");
+    assert_eq!(found(queue), cause);
+    Ok(())
+}
+
+fn algorithms_tasks_and_the_tuner_report_it_and_go_on(cx: &Context) -> Outcome {
+    let device = cx.open(cx.settings().checking_bounds(true));
+    let (queue, poke) = (device.queue()?, device.program(&kernels()).build()?.kernel("poke")?);
+    // SAFETY: checked launches reset the first element, and the sum below relies on that.
+    let mut workspace = unsafe { queue.workspace() }?;
+    launch!(queue, poke, one(), (ucl::Cast(&mut workspace), 0_i64))?;
+    assert_eq!(queue.download(&workspace)?[0], 0);
+    let mut x = queue.upload(&count(5000))?;
+    let look_up = algo::Map::new("table[], x", "x = table[x];");
+    // SAFETY: it is checked.
+    unsafe { look_up.run(&queue, (x.slice(..9)?, &mut queue.upload(&[8, 9])?)) }?;
+    assert_fails(queue.finish(), ErrorKind::Check, &["table[9], which has 9 elements"]);
+    assert_eq!(algo::sum(&queue, &x)?, 4999 * 2500);
+
+    let tuner = Tuner::new(&kernels(), "poke").blocks([1, 2]);
+    // SAFETY: it is checked.
+    let tuning = unsafe {
+        tuner.run(&device, |variant, kernel| {
+            let at = if variant.to_string().contains('2') { 5000_i64 } else { 0 };
+            kernel.set_shape(Shape::exact(2)).set_args((&mut x, at)).map(drop)
+        })
+    }?;
+    assert_fails(tuning.trials()[1].time.clone(), ErrorKind::Check, &["poke wrote x[5000]"]);
+
+    let tasks = Tasks::new([&device])?;
+    let (poke, data) = (tasks.program(&kernels())?.kernel("poke")?, tasks.zeros::<i32>(3)?);
+    // SAFETY: it is checked.
+    unsafe { tasks.task().launch(&poke, one(), (data.write(), 3_i64)) }?;
+    assert_fails(tasks.get(&data), ErrorKind::Check, &["poke wrote x[3], which has 3 elements"]);
     Ok(())
 }
 
@@ -266,10 +320,6 @@ fn a_device_checks_programs_that_did_not_ask(cx: &Context) -> Outcome {
         let mut x = queue.zeros::<i32>(4)?;
         launch!(queue, again.kernel("poke")?, one(), (x.slice_mut(..2)?, 2_i64))?;
         queue.finish()?;
-
-        let queue = device.queue()?;
-        let x = queue.upload(&count(5000))?;
-        assert_eq!(algo::sum(&queue, &x)?, 4999 * 2500);
     }
     Ok(())
 }
