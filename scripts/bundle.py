@@ -79,10 +79,10 @@ def add_languages(folder: Path, *, profile: str) -> None:
     """Adds the tests of C, C++, Fortran and Geryon in languages/bin, and what they load in lib."""
     prefix, built = ROOT / "target/c-bundle/prefix", ROOT / "target/c-bundle/build"
     debug = ["--debug"] if profile == "dev" else []
-    package = [f"-Ducl_DIR={prefix}/lib/cmake/ucl", "-DCMAKE_SKIP_RPATH=ON"]
+    settings = [f"ucl_DIR={prefix}/lib/cmake/ucl", "CMAKE_SKIP_RPATH=ON", "CMAKE_Fortran_FLAGS=-O2"]
     commands: list[list[str | Path]] = [
         [ROOT / "ucl-c/install", *debug, prefix, *optimised_targets()],
-        ["cmake", "-S", ROOT / "ucl-c/tests", "-B", built, *package],
+        ["cmake", "-S", ROOT / "ucl-c/tests", "-B", built, *(f"-D{it}" for it in settings)],
         ["cmake", "--build", built, f"--parallel={os.cpu_count()}"],
     ]
     shutil.rmtree(built / "bin", ignore_errors=True)
