@@ -47,7 +47,8 @@ pub enum Event {
     Call,
     /// The end of that call.
     Called,
-    /// A kernel's `return`, which spares its item the barriers whose watches have at least this number.
+    /// A `return` or a `goto`. If its item then ends and does no more, it is spared the barriers of
+    /// this function from the watch with this number on, and all later ones.
     Return(u32),
 }
 

@@ -13,8 +13,10 @@ pub(super) struct Path {
     is_waiting: bool,
     /// Those of the barrier at which it waits.
     flags: usize,
-    /// If it has returned, the first watch of the barriers that go on without it.
-    spared: Option<u32>,
+    /// Whether it has done nothing since a `return`.
+    pub has_returned: bool,
+    /// Then the barriers go on without it from these watches on.
+    spared: Vec<u32>,
     /// Whether a barrier has already gone on without it.
     is_gone: bool,
 }
@@ -22,18 +24,21 @@ pub(super) struct Path {
 impl Path {
     pub fn restart(&mut self) {
         self.watches.clear();
-        (self.is_waiting, self.flags, self.spared, self.is_gone) = (false, 0, None, false);
+        (self.is_waiting, self.flags, self.has_returned, self.is_gone) = Default::default();
     }
 
     pub fn note(&mut self, event: Event, watch: u32, flags: usize) {
         match event {
             Event::Call => self.watches.push(watch),
             Event::Called => _ = self.watches.pop(),
-            Event::Return(first) if self.watches.is_empty() => self.spared = Some(first),
+            Event::Return(first) if !std::mem::replace(&mut self.has_returned, true) => {
+                self.spared.clone_from(&self.watches);
+                self.spared.push(first);
+            }
             Event::SubGroupBarrier => self.flags = flags,
             Event::Barrier | Event::Wait => {
                 self.watches.push(watch);
-                self.is_waiting = true;
+                (self.is_waiting, self.has_returned) = (true, false);
                 self.flags = if event == Event::Wait { usize::MAX } else { flags };
             }
             _ => {}
@@ -54,13 +59,12 @@ impl Shadow<'_> {
     pub fn pass_barrier(&mut self) -> Result<()> {
         let Some(first) = self.paths.iter().position(|path| path.is_waiting) else { return Ok(()) };
         let way = &self.paths[first].watches;
-        let (outermost, barrier) = (way[0], way[way.len() - 1]);
+        let barrier = way[way.len() - 1];
         // Each item has a share of a group copy.
         let ends_copies = self.watches[barrier as usize].event == Event::Wait;
-        let strays = |path: &Path| match path.spared {
-            _ if path.is_waiting => !path.watches.iter().eq(way),
-            Some(first) => ends_copies || !(path.is_gone || first <= outermost),
-            None => true,
+        let strays = |path: &Path| match path.is_waiting {
+            true => !path.watches.iter().eq(way),
+            false => ends_copies || !(path.is_gone || (path.has_returned && path.spared <= *way)),
         };
         if let Some(stray) = self.paths.iter().position(strays) {
             return Err(Error::new(ErrorKind::Check, self.split_barrier(first, stray)));
@@ -84,7 +88,7 @@ impl Shadow<'_> {
         let arrived = self.paths.iter().filter(|it| it.is_waiting && it.watches == *way).count();
         let instead = match its.is_waiting {
             true => format!("waits at {}", self.chain(&its.watches)),
-            false if its.spared.is_some() => "has returned".into(),
+            false if its.has_returned => "has returned".into(),
             false => "ended without it".into(),
         };
         let [first, stray] =

@@ -109,6 +109,7 @@ impl<'a> Shadow<'a> {
         let [first, ..] = operands;
         let at =
             At { item, actor: item as u16, number, object, scope: object.scope, address: first };
+        self.paths[item].has_returned &= object.scope == Scope::Private;
         let may = match *event {
             Event::Declare => Some(self.declare(at)),
             Event::Use(manner) => self.load(at, manner).and_then(|()| self.require(at, false)),

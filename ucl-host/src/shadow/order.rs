@@ -66,6 +66,9 @@ struct Item {
     sub_group_barrier: Times,
     fence: Times,
     has_acquired: bool,
+    /// Just after its last store to local memory, and the last that a barrier has ordered.
+    local_store: u64,
+    ordered_store: u64,
 }
 
 /// What a block has done so far.
@@ -144,7 +147,12 @@ impl Order {
         if ends_copies {
             self.block.copies_done = self.time;
         }
-        self.block.has_acquired |= self.items.iter().any(|item| item.has_acquired);
+        for item in &mut self.items {
+            self.block.has_acquired |= item.has_acquired;
+            if item.local_store <= self.block.barrier[Scope::Local as usize] {
+                item.ordered_store = item.local_store;
+            }
+        }
     }
 
     pub fn pass_sub_group_barrier(&mut self, first: usize, width: usize, flags: usize) {
@@ -174,6 +182,8 @@ impl Order {
             if kind.releases() && self.block.has_fenced != [false; 2] {
                 self.release(item);
             }
+        } else if kind.is_store() {
+            self.items[usize::from(item)].local_store = self.time + 1;
         }
         Access { time: self.time, watch, item, kind }
     }
@@ -197,6 +207,8 @@ impl Order {
             old.item == now.item
                 || old.time < self.block.barrier[side]
                 || (old.time < own.sub_group_barrier[side] && self.are_neighbours(old, now))
+                // A tile is loaded before it is stored, so its source may then be overwritten.
+                || (old.kind.is_read() && old.time < self.items[usize::from(old.item)].ordered_store)
         };
         is_plainly_before
             || ((own.has_acquired || self.block.has_acquired) && self.is_released(old, side))

@@ -120,6 +120,13 @@ kernel void local_flag_for_global(global int *x, global int *y) {
     y[I] = x[3 - I]; //<
 }
 
+//: 4/4 | 4 | (0, 0, 0) wrote x[0], which work-item (3, 0, 0) read at THERE: a race, since the barrier at races.cl:
+kernel void rotation(global int *x) {
+    const int next = x[(I + 1) % 4]; //>
+    barrier(EITHER(LOCAL, GLOBAL));
+    x[I] = next; //<
+}
+
 //: 2,2/2,2 | 4 | (0, 1, 0) wrote tile[1][0], which work-item (1, 0, 0) read at THERE
 kernel void transposition(global int *x) {
     local int tile[2][2];

@@ -39,6 +39,8 @@ fn benign_kernels_pass_with_their_results(cx: &Context) -> Outcome {
         ("neighbouring_bytes_and_lanes", 13 + 1),
         ("minus_one", -2),
         ("early_returns", 15 + 16 + 17),
+        ("other_ways_to_return", 39),
+        ("in_place_through_a_tile", 63),
         ("sub_groups", 32),
         ("lock", 2 * 256),
         ("last_block_sums", 3 * 64),

@@ -18,8 +18,8 @@ pub(in crate::passes) fn watch_waits(module: &mut Module<'_>, report: &Report) -
         body.visit_statements(&mut |it| jumps |= matches!(it.kind, StmtKind::Goto(_)));
         let mut pass = Waits {
             module,
-            spares: module[id].is_kernel && module[id].reach.barrier,
-            repeats_from: jumps.then_some(watches.all.len() as u32),
+            spares: module[id].reach.barrier,
+            pending_from: jumps.then_some(watches.all.len() as u32),
             watches: &mut watches,
         };
         module[id].body = Some(pass.block(body));
@@ -32,8 +32,8 @@ struct Waits<'a, 'm, 'r> {
     watches: &'m mut Watches<'r>,
     /// Whether a `return` here may spare its item a barrier.
     spares: bool,
-    /// The first watch of the code that may come again after this.
-    repeats_from: Option<u32>,
+    /// The first watch of the code before this that may still run: a loop, or the other branch.
+    pending_from: Option<u32>,
 }
 
 impl<'a> Rewrite<'a> for Waits<'a, '_, '_> {
@@ -79,17 +79,23 @@ impl<'a> Rewrite<'a> for Waits<'a, '_, '_> {
     }
 
     fn statement(&mut self, statement: &Stmt<'a>, out: &mut Vec<Stmt<'a>>) {
-        let (build, outer) = (self.module.at(statement.place), self.repeats_from);
+        let (build, outer) = (self.module.at(statement.place), self.pending_from);
         let next = outer.unwrap_or(self.watches.all.len() as u32);
         match statement.kind {
-            StmtKind::Loop(_) => self.repeats_from = Some(next),
-            StmtKind::Return(_) if self.spares => {
+            StmtKind::Loop(_) => self.pending_from = Some(next),
+            StmtKind::If(test, yes, Some(no)) => {
+                let (test, yes) = (self.expression(test), self.block(yes));
+                self.pending_from = Some(next);
+                out.push(build.statement(StmtKind::If(test, yes, Some(self.block(no)))));
+                return self.pending_from = outer;
+            }
+            StmtKind::Return(_) | StmtKind::Goto(_) if self.spares => {
                 let what = (Event::Return(next), Object::default());
                 out.push(build.evaluate(self.watches.tell(build, what, build.int(0))));
             }
             _ => {}
         }
         out.push(self.parts(statement));
-        self.repeats_from = outer;
+        self.pending_from = outer;
     }
 }

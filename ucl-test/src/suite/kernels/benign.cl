@@ -86,6 +86,27 @@ KERNEL(early_returns) {
     }
 }
 
+void mirror(global int *x, local int *tile) {
+    if (L < 40) {
+        tile[L] = L;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        x[I] = tile[39 - L];
+    } else return;
+}
+KERNEL(other_ways_to_return) {
+    local int tile[64];
+    if (L >= 50) goto end;
+    mirror(x, tile);
+end:;
+}
+
+KERNEL(in_place_through_a_tile) {
+    local int tile[64];
+    tile[L] = x[I] + L;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    x[I - L + (L + 1) % 64] = tile[L];
+}
+
 KERNEL(sub_groups) {
     local int tile[64];
     tile[L] = sub_group_reduce_add(1);
