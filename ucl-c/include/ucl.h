@@ -986,7 +986,8 @@ ucl_status ucl_program_kernel_name(ucl_program *program, size_t index, const cha
 // The kernel of that name as it is written, such as "saxpy" or "physics::scale<double>".
 ucl_status ucl_program_kernel(ucl_program *program, const char *name, ucl_kernel **kernel);
 
-// A `__device__` or `__constant__` variable of CUDA C++ or PTX, as a buffer of `type`.
+// A `__device__` or `__constant__` variable of CUDA C++ or PTX, as a buffer of `type`. That is
+// compared with its type in CUDA C++, unless it is UCL_U8.
 ucl_status ucl_program_variable(ucl_program *program,
                                 const char *name,
                                 ucl_type type,

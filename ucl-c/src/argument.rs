@@ -147,7 +147,7 @@ fn sampler(bits: u64) -> Result<Sampler> {
 
 impl ucl_arg {
     /// As the argument at `index` of a kernel, or else of an algorithm.
-    pub(crate) unsafe fn to_dynamic(
+    pub(crate) unsafe fn as_dynamic(
         &self,
         kernel: Option<&Kernel>,
         index: usize,

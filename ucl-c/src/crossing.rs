@@ -9,7 +9,7 @@ use std::sync::Mutex;
 
 use ucl::{Error, ErrorKind, Result};
 
-use crate::handle::lock;
+use crate::exclusive::lock;
 use crate::status::{c_string, call, invalid, ucl_status};
 
 /// No struct will grow so large, so a larger size was never set.

@@ -1,14 +1,16 @@
 //! Objects that change, which threads take turns on.
 
 use std::cell::Cell;
-use std::sync::{Mutex, MutexGuard, TryLockError};
+use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
 
 use ucl::{Error, ErrorKind, Result};
 
-use crate::handle::lock;
-
 thread_local! {
     pub(crate) static IS_IN_HOST_FUNCTION: Cell<bool> = const { Cell::new(false) };
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Locks an object whose holder may wait for a queue, and so for the host function that asks.

@@ -58,7 +58,7 @@ pub unsafe extern "C" fn ucl_graph_set_arg(
 ) -> ucl_status {
     call(|| {
         let (ucl_node { node, kernel }, arg) = (get(node)?, read_struct(arg)?);
-        exclusive(&get(graph)?.0)?.set_arg(*node, index, arg.to_dynamic(Some(kernel), index)?)
+        exclusive(&get(graph)?.0)?.set_arg(*node, index, arg.as_dynamic(Some(kernel), index)?)
     })
 }
 

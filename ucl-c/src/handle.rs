@@ -5,11 +5,12 @@
 
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use ucl::{Error, ErrorKind, Result};
 
 use crate::crossing::{give, required};
+use crate::exclusive::lock;
 use crate::status::{call, invalid, ucl_status};
 
 const PAGE: usize = 1 << 12;
@@ -70,10 +71,6 @@ struct Owners {
 
 static OWNERS: Mutex<Owners> = Mutex::new(Owners { all: Vec::new(), free: Vec::new() });
 
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 fn new<T: Object>(object: T) -> Result<*mut T> {
     let object = Arc::new(object);
     let owners = &mut *lock(&OWNERS);
@@ -123,8 +120,8 @@ pub(crate) fn is<T: Object>(handle: *const c_void) -> bool {
 #[inline(always)]
 pub(crate) unsafe fn get<'a, T: Object>(handle: *const T) -> Result<&'a T> {
     match slot(handle.addr()) {
-        // SAFETY: a live handle of this kind stands for a `T`, which its owner keeps.
         Some(slot) if is::<T>(handle.cast()) => {
+            // SAFETY: a live handle of this kind stands for a `T`, which its owner keeps.
             Ok(unsafe { &*slot.object.load(Ordering::Relaxed).cast() })
         }
         _ => Err(refusal(handle.addr(), &[T::KIND])),

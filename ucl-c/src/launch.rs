@@ -77,7 +77,7 @@ pub unsafe extern "C" fn ucl_bound_add_arg(
         let (ucl_bound { bound, kernel }, arg) = (get(bound)?, read_struct(arg)?);
         let mut bound = exclusive(bound)?;
         let index = bound.arg_count();
-        bound.add_arg(arg.to_dynamic(Some(kernel), index)?).map(drop)
+        bound.add_arg(arg.as_dynamic(Some(kernel), index)?).map(drop)
     })
 }
 
@@ -90,7 +90,7 @@ pub unsafe extern "C" fn ucl_bound_set_arg(
 ) -> ucl_status {
     call(|| {
         let (ucl_bound { bound, kernel }, arg) = (get(bound)?, read_struct(arg)?);
-        exclusive(bound)?.set_arg(index, arg.to_dynamic(Some(kernel), index)?).map(drop)
+        exclusive(bound)?.set_arg(index, arg.as_dynamic(Some(kernel), index)?).map(drop)
     })
 }
 

@@ -4,8 +4,8 @@ use std::ffi::{c_char, c_void};
 use std::sync::OnceLock;
 
 use ucl::{
-    Detail, Device, DynBuffer, DynType, Kernel, Parameter, ParameterKind, Program, Result,
-    SavedProgram, Source, TypeLayout,
+    Detail, Device, DynType, Kernel, Parameter, ParameterKind, Program, Result, SavedProgram,
+    Source, TypeLayout,
 };
 
 use crate::buffer::ucl_buffer;
@@ -273,7 +273,8 @@ pub unsafe extern "C" fn ucl_program_kernel(
     })
 }
 
-/// A `__device__` or `__constant__` variable of CUDA C++ or PTX, as a buffer of `type`.
+/// A `__device__` or `__constant__` variable of CUDA C++ or PTX, as a buffer of `type`. That is
+/// compared with its type in CUDA C++, unless it is UCL_U8.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ucl_program_variable(
     program: *mut ucl_program,
@@ -282,8 +283,8 @@ pub unsafe extern "C" fn ucl_program_variable(
     buffer: Option<&mut *mut ucl_buffer>,
 ) -> ucl_status {
     make(buffer, || {
-        let bytes = get(program)?.program.variable::<u8>(text(name, "the variable's name")?)?;
-        DynBuffer::from(bytes).cast(type_of(r#type)?).map(ucl_buffer)
+        let (program, name) = (&get(program)?.program, text(name, "the variable's name")?);
+        program.variable_dyn(name, type_of(r#type)?).map(ucl_buffer)
     })
 }
 

@@ -8,7 +8,8 @@ use ucl::{Language, Result, Source};
 
 use crate::crossing::{self, give, path_at, string, text};
 use crate::device::ucl_device;
-use crate::handle::{Kind, Object, get, lock, make};
+use crate::exclusive::lock;
+use crate::handle::{Kind, Object, get, make};
 use crate::status::{call, invalid, ucl_status};
 use crate::types::{type_of, ucl_type};
 

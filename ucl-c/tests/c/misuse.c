@@ -156,8 +156,8 @@ static void calls_work_while_the_process_exits(void) {
   ucl_buffer *x;
   int works = ucl_queue_new(device, 0, &queue) == UCL_OK && ucl_upload(queue, UCL_I32, &(int){4}, 1, &x) == UCL_OK &&
               UCL_READ(queue, x, &found, 1) == UCL_OK && found == 4;
-  // CUDA's driver may have ended already.
-  works |= is_backend("cuda");
+  // A GPU's driver may have ended already.
+  works |= info.kind == UCL_KIND_GPU;
   works &= ucl_queue_finish(NULL) == UCL_ERROR_INVALID && strstr(ucl_last_message(), "NULL") != NULL;
   if (works && found == 4) works = ucl_release(x) == UCL_OK && ucl_release(queue) == UCL_OK;
   if (!works || ucl_release(device) != UCL_OK) {

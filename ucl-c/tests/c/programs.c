@@ -150,6 +150,7 @@ static void cuda_cpp_has_templates_and_variables_on_cuda_alone(void) {
   OK(UCL_WRITE(queue, ((int[]){3, 5}), 2, table));
   OK(UCL_LAUNCH(queue, pick, ucl_exact(1), out));
   HOLDS(out, float, 5);
+  FAILS(ucl_program_variable(program, "table", UCL_F32, &table), UCL_ERROR_INVALID, "does not hold `f32`");
 }
 
 int main(void) {

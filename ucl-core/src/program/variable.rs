@@ -13,7 +13,7 @@ use crate::order::Submission;
 use crate::pool::Block;
 use crate::sync::lock;
 use crate::types::{Element, require_storable};
-use crate::{Buffer, Error, ErrorKind, Parameter, Result, Scalar, TypeLayout};
+use crate::{Buffer, DynBuffer, DynType, Error, ErrorKind, Parameter, Result, Scalar, TypeLayout};
 
 impl Program {
     /// A `__device__` or `__constant__` variable of a CUDA C++ or PTX program, as a buffer.
@@ -76,13 +76,21 @@ impl Program {
                 element.size
             )));
         }
-        let mut known = self.0.code.artifact.binary.variables.iter();
-        if let Some(declared) =
-            known.find(|it| it.name.as_ref().is_some_and(|it| is_same(it, name)))
-        {
-            require_type(declared, Element::of::<T>())?;
-        }
+        self.require_variable_of(name, Element::of::<T>())?;
         Ok(Buffer::new(allocation))
+    }
+
+    /// [`Program::variable`], with a type that is known only at run time.
+    pub fn variable_dyn(&self, name: &str, element: DynType) -> Result<DynBuffer> {
+        let bytes = DynBuffer::from(self.variable::<u8>(name)?);
+        let buffer = bytes.cast(element).map_err(|error| error.about(format!("`{name}`")))?;
+        self.require_variable_of(name, element.0).map(|()| buffer)
+    }
+
+    fn require_variable_of(&self, name: &str, element: Element) -> Result<()> {
+        let mut known = self.0.code.artifact.binary.variables.iter();
+        let declared = known.find(|it| it.name.as_ref().is_some_and(|it| is_same(it, name)));
+        declared.filter(|_| !element.is_cast()).map_or(Ok(()), |it| require_type(it, element))
     }
 
     /// Refuses `late`, the program that was built for `instance` alone, if that would work on its
