@@ -8,3 +8,4 @@ function(launch_module language source)
 endfunction()
 
 launch_module(c launch.c ucl::ucl)
+launch_module(fortran launch.f90 ucl::fortran)

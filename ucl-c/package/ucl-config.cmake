@@ -23,7 +23,7 @@ if(NOT TARGET ucl::ucl)
 endif()
 
 # A compiled module suits only its own compiler, so each project compiles it.
-if(CMAKE_Fortran_COMPILER_LOADED AND NOT TARGET ucl::fortran AND EXISTS "${ucl_PREFIX}/include/ucl.f90")
+if(CMAKE_Fortran_COMPILER_LOADED AND NOT TARGET ucl::fortran)
   add_library(ucl_fortran STATIC EXCLUDE_FROM_ALL "${ucl_PREFIX}/include/ucl.f90")
   set_target_properties(ucl_fortran PROPERTIES
     Fortran_MODULE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/ucl_modules"

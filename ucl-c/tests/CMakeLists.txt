@@ -49,6 +49,22 @@ function(ucl_page page language extension)
   set(PAGE_TESTS ${tests} PARENT_SCOPE)
 endfunction()
 
+# Passes if a compiler's messages for a file have the words after each `says: ` in it.
+function(ucl_refusals name file)
+  add_test(NAME ${name} COMMAND sh -c [[said=$("$@" -fsyntax-only "$0" 2>&1) && exit 1
+    sed -n 's/.* says: //p' "$0" | while read -r words; do
+      printf %s "$said" | grep -i error: | grep -qF "$words" || { echo "no error says: $words"; exit 1; }
+    done]] "${CMAKE_CURRENT_SOURCE_DIR}/${file}" ${ARGN})
+endfunction()
+
+# Passes if the other files mention each of the names that a sed script finds in the first.
+function(ucl_mentions name file script)
+  add_test(NAME ${name} COMMAND sh -c [[names=$(sed -n "$1" "$0") && shift && [ -n "$names" ] || exit 1
+    for name in $names; do grep -qw "$name" "$@" || { echo "$name is missing"; exit 1; }; done]] "${file}" "${script}" ${ARGN})
+endfunction()
+
 add_subdirectory(../bench bench)
 add_subdirectory(c)
 add_subdirectory(../geryon/tests geryon)
+add_subdirectory(cpp)
+add_subdirectory(fortran)

@@ -1,0 +1,37 @@
+# Fortran's tests, solver and page.
+
+# The module is held to the standard too. It comes from the package, before the project's options.
+set(standard -std=f2008)
+if(NOT CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
+  set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
+  set(standard)
+endif()
+get_directory_property(warnings COMPILE_OPTIONS)
+target_compile_options(ucl_fortran PRIVATE ${standard} ${warnings})
+add_compile_options(${standard})
+link_libraries(ucl::fortran)
+
+# Results are compared exactly.
+add_library(fortran_harness STATIC harness.f90)
+target_compile_options(fortran_harness PUBLIC $<$<Fortran_COMPILER_ID:GNU>:-Wno-compare-reals -fcheck=bounds>)
+set(topics algorithms arrays handles launches programs queues)
+foreach(topic ${topics})
+  ucl_test(fortran_${topic} ${topic}.f90)
+  target_link_libraries(fortran_${topic} PRIVATE fortran_harness)
+endforeach()
+add_test(NAME fortran_stops_without_stat COMMAND sh -c
+  [[said=$("$0" stop 2>&1) && exit 1; echo "$said" | grep 'ucl: .*abacus']] $<TARGET_FILE:fortran_handles>)
+
+add_subdirectory(../../examples/fortran solver)
+ucl_test(fortran_heat)
+
+ucl_page(docs/fortran.md fortran f90)
+set_tests_properties(page_f90_1 PROPERTIES PASS_REGULAR_EXPRESSION "^ *12\\.0* +24\\.0* +36\\.0* *\n$")
+
+get_target_property(modules ucl_fortran Fortran_MODULE_DIRECTORY)
+if(standard)
+  ucl_refusals(fortran_refusals refusals.f90 "${CMAKE_Fortran_COMPILER}" "-I${modules}")
+endif()
+list(TRANSFORM topics REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/\\0.f90")
+ucl_mentions(fortran_tests_call_every_procedure "${ucl_PREFIX}/include/ucl.f90" "/ucl_hold_address/d; s/^public :: \\(ucl_[a-z_]*\\)$/\\1/p"
+  ${topics} "${CMAKE_CURRENT_SOURCE_DIR}/harness.f90")

@@ -1,0 +1,11 @@
+! The body of a test of one kind, after the declarations of `host(2, 3)`, `back(2, 3)` and the pointer `held(:, :)`.
+x = ucl_buffer_new(queue, ucl_type_of(host(1, 1)), [2, 3], UCL_MEMORY_PINNED)
+y = ucl_upload(queue, host(:, 3:1:-1))
+call ucl_buffer_copy(queue, y, x)
+call ucl_buffer_hold(x, held)
+call require(all(transfer(held, [0_int8]) == transfer(host(:, 3:1:-1), [0_int8])))
+call ucl_write(queue, host, y)
+call ucl_read(queue, y, back)
+call require(all(transfer(back, [0_int8]) == transfer(host, [0_int8])))
+call require(ucl_type_bytes(ucl_type_of(host(1, 1))) == storage_size(host)/8)
+call ucl_release(x, y)
