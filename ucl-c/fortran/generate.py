@@ -44,9 +44,9 @@ SHORTHANDS = {
     "STAT": "integer, intent(out), optional :: stat\ncharacter(*), intent(inout), optional :: errmsg",
     "ARGUMENTS": "class(*), intent(in), optional, target :: ARGUMENTS\n"
     "type(ucl_arg), intent(in), optional, target :: args(:)",
-    "GATHER": "call begin(list)\n"
-    + "".join(f"if (present({slot})) call add(list, {slot})\n" for slot in SLOTS)
-    + "if (present(args)) call add_all(list, args)",
+    "GATHER": "call begin(list)\ngiven: block\n"
+    + "".join(f"  if (.not. present({it})) exit given\n  call add(list, {it})\n" for it in SLOTS)
+    + "end block given\nif (present(args)) call add_all(list, args)",
 }
 
 

@@ -20,6 +20,11 @@ using floats = vector<float>;
   const bool name##_is_listed = (tests.emplace_back(#name, name), true); \
   void name()
 
+thread_local size_t allocations;
+void *operator new(size_t bytes) { return allocations++, malloc(bytes); }
+void operator delete(void *address) noexcept { free(address); }
+void operator delete(void *address, size_t) noexcept { free(address); }
+
 namespace physics {
 struct Body { int id; double mass; std::array<float, 2> at; };
 UCL_STRUCT(Body, at, id, mass);
@@ -202,11 +207,14 @@ TEST(shapes_have_their_extents_and_blocks) {
   }
 }
 
-TEST(structs_are_compared_by_field) {
+TEST(structs_are_compared_by_field_with_no_allocation) {
   auto bodies = queue.upload<physics::Body>({{1, 10, {}}, {2, 20, {}}});
-  queue.launch(program.kernel("weigh"), ucl::exact(2), physics::Body{0, 2, {0, 3}}, bodies);
-  REQUIRE(queue.download(bodies)[1].mass == 26);
-  THROWS(ARGUMENT, "id", queue.launch(program.kernel("weigh"), ucl::exact(2), physics::Swapped{}, bodies));
+  auto weigh = program.kernel("weigh");
+  size_t before = allocations;
+  queue.launch(weigh, ucl::exact(2), physics::Body{0, 2, {0, 3}}, bodies);
+  size_t made = allocations - before;
+  REQUIRE(made == 0 && queue.download(bodies)[1].mass == 26);
+  THROWS(ARGUMENT, "id", queue.launch(weigh, ucl::exact(2), physics::Swapped{}, bodies));
 }
 
 TEST(images_and_textures_are_read) {

@@ -19,6 +19,7 @@ foreach(topic ${topics})
   ucl_test(fortran_${topic} ${topic}.f90)
   target_link_libraries(fortran_${topic} PRIVATE fortran_harness)
 endforeach()
+target_link_options(fortran_launches PRIVATE LINKER:--wrap=malloc)
 add_test(NAME fortran_stops_without_stat COMMAND sh -c
   [[said=$("$0" stop 2>&1) && exit 1; echo "$said" | grep 'ucl: .*abacus']] $<TARGET_FILE:fortran_handles>)
 
@@ -34,4 +35,4 @@ if(standard)
 endif()
 list(TRANSFORM topics REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/\\0.f90")
 ucl_mentions(fortran_tests_call_every_procedure "${ucl_PREFIX}/include/ucl.f90" "/ucl_hold_address/d; s/^public :: \\(ucl_[a-z_]*\\)$/\\1/p"
-  ${topics} "${CMAKE_CURRENT_SOURCE_DIR}/harness.f90")
+  ${topics} "${CMAKE_CURRENT_SOURCE_DIR}/harness.f90" "${CMAKE_CURRENT_SOURCE_DIR}/kind.inc")

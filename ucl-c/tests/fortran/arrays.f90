@@ -357,19 +357,22 @@ program arrays
   call test('more than 2**31 elements move')
   large_test: block
     integer(int64), parameter :: n = 2_int64**31 + 5
-    integer(int8), allocatable :: large(:)
-    integer(int8) :: tail(2)
+    integer(int8), allocatable :: large(:, :)
     if (skips(info%max_allocation < n .or. info%total_memory < 3*n, 'the device has too little memory')) exit large_test
-    allocate (large(n))
-    large(n - 1:) = [7_int8, 8_int8]
-    x = ucl_upload(queue, large)
-    call ucl_read(queue, ucl_section(x, n - 1, n), tail)
-    call require(ucl_size(x) == n .and. all(tail == [7, 8]))
-    call ucl_fill(queue, ucl_section(x, n, n), 9_int8)
-    call ucl_read(queue, x, large)
-    call require(all(large(n - 1:) == [7, 9]))
+    allocate (large(n, 2))
+    x = ucl_buffer_new(queue, UCL_I8, n, UCL_MEMORY_UNINITIALIZED)
+    large(n - 1:, :) = reshape(int(iota(4), int8), [2, 2])
+    call ucl_write(queue, large(n - 1:, :), ucl_section(x, n - 3, n))
+    call holds(ucl_section(x, n - 2, n, 2), [2, 4])
+    call ucl_write(queue, large, x, stat=stat, errmsg=errmsg)
+    call failed(UCL_ERROR_INVALID, 'the shape (2147483653, 2) does not conform to (2147483653)')
+    call get_environment_variable('UCL_TEST_SOAK', status=stat)
+    if (.not. skips(stat == 1 .and. info%kind == UCL_KIND_CPU, 'on a CPU, moving them all needs UCL_TEST_SOAK=1')) then
+      call ucl_write(queue, large(:, 1), x)
+      call ucl_read(queue, x, large(:, 2))
+      call require(all(large(n - 1:, 2) == [1, 2]))
+    end if
     call ucl_release(x)
-    call ucl_pool_trim(device)
   end block large_test
   call end_test()
 

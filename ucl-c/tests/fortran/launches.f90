@@ -14,6 +14,25 @@ module records
   end type
 end module
 
+! Counts the allocations of the module and the test, for which the linker replaces malloc.
+module allocations
+  use, intrinsic :: iso_c_binding
+  implicit none
+  integer, volatile :: mallocs = 0
+contains
+  type(c_ptr) function counted_malloc(bytes) bind(c, name='__wrap_malloc')
+    integer(c_size_t), value :: bytes
+    interface
+      type(c_ptr) function malloc(bytes) bind(c, name='__real_malloc')
+        import
+        integer(c_size_t), value :: bytes
+      end function
+    end interface
+    mallocs = mallocs + 1
+    counted_malloc = malloc(bytes)
+  end function
+end module
+
 module body_arrays
   use records, only: record => body
   include 'ucl_record.inc'
@@ -26,6 +45,7 @@ end module
 
 program launches
   use harness
+  use allocations
   use records
   use body_arrays
   use cluster_arrays
@@ -52,6 +72,17 @@ program launches
     call holds(x, [transfer(2.0, 0), 3, 2])
     call ucl_release(kernel, x)
   end block
+
+  call test('a launch allocates nothing')
+  mallocs = 0
+  x = ucl_upload(queue, [0.0])
+  call require(mallocs > 0)
+  mallocs = 0
+  call ucl_launch(queue, scale, ucl_covering(1, block=1), 2.0, ucl_null(), x)
+  call ucl_launch(queue, scale, ucl_exact([1, 1]), ucl_value(3.0), ucl_null(), x, stat=stat)
+  call require(mallocs == 0)
+  call holds(x, [3])
+  call ucl_release(x)
 
   call test('wrong launches are refused')
   block
@@ -158,9 +189,9 @@ program launches
     x = ucl_upload(queue, [5.0, 6.0])
     y = ucl_buffer_new(queue, UCL_F32, 2)
     line = ucl_texture_new(x)
-    plane = ucl_image_new(queue, reshape([1.0, 0.0, 2.0, 0.0], [2, 2, 1]))
+    plane = ucl_image_new(queue, reshape(real(iota(8)), [4, 2, 1]))
     call ucl_launch(queue, kernel, ucl_exact(1), line, plane, ucl_sampler(), 1.5, y)
-    call holds(y, [6, 2])
+    call holds(y, [6, 5])
     call ucl_release(plane)
     plane = ucl_image_new(queue, reshape([0.0, 0.0], [2, 1]))
     call ucl_copy_to_image(queue, x, plane)

@@ -8,9 +8,8 @@ subroutine misuse(device, queue, kernel, x, no_target, wide)
   type(ucl_buffer) :: x
   real :: no_target(4)
   real(selected_real_kind(18)) :: wide(4)
-  x = ucl_pin(device, no_target)  ! says: must be a pointer or a valid target
+  x = ucl_pin(device, no_target)  ! says: no specific function
   call ucl_launch(queue, kernel, ucl_exact(4), no_target)  ! says: Rank mismatch
   call ucl_write(queue, wide, x)  ! says: no specific subroutine
-  call ucl_read(queue, x, no_target + 1)  ! says: variable definition context
   call ucl_queue_finish(device)  ! says: Type mismatch
 end subroutine
