@@ -161,12 +161,7 @@ def main() -> None:
     header = Header((HERE.parent / "include/ucl.h").read_text(encoding="utf-8"))
     module = repeated(included("ucl.f90.in"), tables(header))
     module = module.replace("#insert remaining", remaining(header, module))
-    for part in (
-        header.constants,
-        header.c_structs,
-        header.info_types,
-        header.info_converters,
-    ):
+    for part in (header.constants, header.c_structs, header.info_types, header.info_converters):
         module = module.replace(f"#insert {part.__name__}", part())
     module = module.replace("#insert c_interfaces", header.c_interfaces(module))
     record = repeated(included("ucl_record.inc.in"), tables(header))

@@ -88,7 +88,9 @@ class Header:
         pattern = r"((?:^ *//.*\n)+)(?:#define| ) (UCL_\w+) (?:= )?(\d+)"
         for comment, name, value in re.findall(pattern, self.text, re.MULTILINE):
             is_type = re.fullmatch(r"UCL_[IUF]\d+", name)
-            kind, value = ("type(ucl_type)", f"ucl_type({value})") if is_type else ("integer", value)
+            kind, value = (
+                ("type(ucl_type)", f"ucl_type({value})") if is_type else ("integer", value)
+            )
             lines.append(f"{fortran_comment(comment)}{kind}, parameter, public :: {name} = {value}")
         return "\n".join(lines)
 
@@ -184,10 +186,8 @@ class Header:
 
     def procedure(self, function: Function) -> str | None:
         """A function as Fortran calls it. What C stores through its last parameter is the result."""
-        inputs, output = function.parameters, None
-        if inputs[-1].stars == 2 or (inputs[-1].stars and inputs[-1].type[4:] in INFOS):
-            *inputs, output = inputs
-        elif inputs[-1].stars and inputs[-1].type in NUMBERS:
+        inputs, output, last = function.parameters, None, function.parameters[-1]
+        if last.stars == 2 or (last.stars and (last.type in NUMBERS or last.type[4:] in INFOS)):
             *inputs, output = inputs
         optional = OPTIONAL - REQUIRED.get(function.name, set())
         dummies, local, before, arguments, after, leases = [], [], [], [], [], []
@@ -213,7 +213,7 @@ class Header:
             if name in self.handles:
                 raw, convert = "type(c_ptr)", f"call ucl_adopt({output.name}, out)"
             elif name in INFOS:
-                raw, convert = f"type(c_{name})", f"call convert_{name}(out, {output.name})"
+                raw, convert = (f"type(c_{name})", f"call convert_{name}(out, {output.name})")
                 before.append("out%size = c_sizeof(out)")
             else:
                 raw = "type(c_ptr)" if output.stars == 2 else NUMBERS[output.type]

@@ -20,14 +20,16 @@
 
 // Describes a struct by its fields, which launches then compare with the kernel's. Write it in the
 // struct's namespace: UCL_STRUCT(Particle, position, mass).
-#define UCL_STRUCT(record, ...)                                                                   \
-  [[maybe_unused]] inline ucl_type ucl_type_of(const record *) {                                  \
-    struct ucl_probe : record {                                                                   \
-      ucl_type ucl_describe() const { return ::ucl::detail::describe<record>(#record, #__VA_ARGS__, *this, __VA_ARGS__); } \
-    };                                                                                            \
-    static const ucl_type type = std::make_unique<ucl_probe>()->ucl_describe();                   \
-    return type;                                                                                  \
-  }                                                                                               \
+#define UCL_STRUCT(record, ...)                                                            \
+  [[maybe_unused]] inline ucl_type ucl_type_of(const record *) {                           \
+    struct ucl_probe : record {                                                            \
+      ucl_type ucl_describe() const {                                                      \
+        return ::ucl::detail::describe<record>(#record, #__VA_ARGS__, *this, __VA_ARGS__); \
+      }                                                                                    \
+    };                                                                                     \
+    static const ucl_type type = std::make_unique<ucl_probe>()->ucl_describe();            \
+    return type;                                                                           \
+  }                                                                                        \
   static_assert(std::is_trivially_copyable_v<record>, "a kernel takes only plain data")
 
 namespace ucl {
@@ -148,20 +150,31 @@ ucl_type type_of() {
 
 inline ucl_type ucl_type_of(const half *) { return UCL_F16; }
 template <class T, int Lanes>
-ucl_type ucl_type_of(const vec<T, Lanes> *) { return UCL_VECTOR(type_of<T>(), Lanes); }
+ucl_type ucl_type_of(const vec<T, Lanes> *) {
+  return UCL_VECTOR(type_of<T>(), Lanes);
+}
 template <>
-inline ucl_type type_of<std::complex<float>>() { return UCL_VECTOR(UCL_F32, 2); }
+inline ucl_type type_of<std::complex<float>>() {
+  return UCL_VECTOR(UCL_F32, 2);
+}
 template <>
-inline ucl_type type_of<std::complex<double>>() { return UCL_VECTOR(UCL_F64, 2); }
+inline ucl_type type_of<std::complex<double>>() {
+  return UCL_VECTOR(UCL_F64, 2);
+}
 
 inline size_t type_bytes(ucl_type type) { return detail::result<size_t>(ucl_type_bytes, type); }
 
 namespace detail {
 
 // What a field that may be an array of arrays consists of.
-template <class T> struct innermost { using type = T; };
-template <class T, size_t N> struct innermost<T[N]> : innermost<T> {};
-template <class T, size_t N> struct innermost<std::array<T, N>> : innermost<T> {};
+template <class T>
+struct innermost {
+  using type = T;
+};
+template <class T, size_t N>
+struct innermost<T[N]> : innermost<T> {};
+template <class T, size_t N>
+struct innermost<std::array<T, N>> : innermost<T> {};
 
 template <class T>
 ucl_field field(const void *record, const T &member) {
@@ -223,7 +236,8 @@ using node = handle<ucl_node>;
 
 // ---- Memory ----
 
-template <class T> class view;
+template <class T>
+class view;
 
 // A buffer or a part of one, whose type is known at run time.
 class any_view : public handle<ucl_buffer> {
@@ -238,7 +252,9 @@ class any_view : public handle<ucl_buffer> {
 
   // The same bytes as elements of another type.
   template <class U>
-  view<U> as() const { return detail::make<view<U>>(ucl_buffer_as_type, get(), type_of<U>()); }
+  view<U> as() const {
+    return detail::make<view<U>>(ucl_buffer_as_type, get(), type_of<U>());
+  }
   image texture() const { return detail::make<image>(ucl_texture_new, get()); }
   // Waits for the work that writes pinned or managed memory, and with `to_write`, for all its work.
   void wait(bool to_write = true) const { check(ucl_buffer_wait(get(), to_write)); }
@@ -316,9 +332,13 @@ struct host_rows {
 };
 
 template <class T>
-host_rows<T> elements(T *first, size_t count) { return {first, 1, count, count}; }
+host_rows<T> elements(T *first, size_t count) {
+  return {first, 1, count, count};
+}
 template <class T>
-host_rows<T> rows(T *first, size_t rows, size_t columns, size_t pitch) { return {first, rows, columns, pitch}; }
+host_rows<T> rows(T *first, size_t rows, size_t columns, size_t pitch) {
+  return {first, rows, columns, pitch};
+}
 
 namespace detail {
 
@@ -327,7 +347,9 @@ auto rows_of(Range &range) -> decltype(elements(std::data(range), std::size(rang
   return elements(std::data(range), std::size(range));
 }
 template <class T, bool Converts>
-host_rows<T, Converts> rows_of(host_rows<T, Converts> rows) { return rows; }
+host_rows<T, Converts> rows_of(host_rows<T, Converts> rows) {
+  return rows;
+}
 
 template <class Range>
 using element_of = std::remove_const_t<std::remove_pointer_t<decltype(rows_of(std::declval<Range &>()).data)>>;
@@ -338,11 +360,17 @@ ucl_host_rows raw_rows(host_rows<T, Converts> rows) {
   using Own = std::remove_const_t<T>;
   static_assert(Converts || std::is_void_v<Wanted> || std::is_same_v<Own, Wanted>,
                 "the host's elements have another type than the buffer's; to convert them, use ucl::converting");
-  return {sizeof(ucl_host_rows), const_cast<Own *>(rows.data), type_of<Own>(), Converts ? UCL_TRANSFER_CONVERTING : 0u,
-          rows.rows, rows.columns, rows.pitch};
+  return {sizeof(ucl_host_rows),
+          const_cast<Own *>(rows.data),
+          type_of<Own>(),
+          Converts ? UCL_TRANSFER_CONVERTING : 0u,
+          rows.rows,
+          rows.columns,
+          rows.pitch};
 }
 
-template <class T> T element(const view<T> &);
+template <class T>
+T element(const view<T> &);
 void element(const any_view &);
 template <class View>
 using element_in = decltype(element(std::declval<View>()));
@@ -383,9 +411,18 @@ shape shape_of(uint32_t counting, Extents... extents) {
 }  // namespace detail
 
 // At least so many items, exactly so many, or so many blocks, in 1 to 3 dimensions.
-template <class... Extents> shape covering(Extents... items) { return detail::shape_of(UCL_SHAPE_COVERING, items...); }
-template <class... Extents> shape exact(Extents... items) { return detail::shape_of(UCL_SHAPE_EXACT, items...); }
-template <class... Extents> shape grid(Extents... blocks) { return detail::shape_of(UCL_SHAPE_GRID, blocks...); }
+template <class... Extents>
+shape covering(Extents... items) {
+  return detail::shape_of(UCL_SHAPE_COVERING, items...);
+}
+template <class... Extents>
+shape exact(Extents... items) {
+  return detail::shape_of(UCL_SHAPE_EXACT, items...);
+}
+template <class... Extents>
+shape grid(Extents... blocks) {
+  return detail::shape_of(UCL_SHAPE_GRID, blocks...);
+}
 
 // What a launch makes of each argument. It holds a value of up to 8 bytes, and refers to anything else.
 template <class T>
@@ -410,7 +447,9 @@ ucl_arg arg(const T &given) {
 // A buffer that an algorithm's code may assign to.
 inline ucl_arg output(const any_view &buffer) { return ucl_output(buffer.get()); }
 template <class T>
-ucl_arg local(size_t count) { return ucl_local(type_of<T>(), count); }
+ucl_arg local(size_t count) {
+  return ucl_local(type_of<T>(), count);
+}
 inline ucl_arg sampler(uint32_t flags = 0) { return ucl_sampler(flags); }
 
 // A buffer, or any plain value, whose bytes the kernel reads as its own type.
@@ -427,7 +466,9 @@ ucl_arg cast(const T &given) {
 namespace detail {
 // Wherever arguments go, one vector of them does too.
 template <class... Args>
-std::array<ucl_arg, sizeof...(Args)> list(const Args &...args) { return {ucl::arg(args)...}; }
+std::array<ucl_arg, sizeof...(Args)> list(const Args &...args) {
+  return {ucl::arg(args)...};
+}
 inline const std::vector<ucl_arg> &list(const std::vector<ucl_arg> &args) { return args; }
 }  // namespace detail
 
@@ -444,22 +485,33 @@ class source : public handle<ucl_source> {
 
   source add_file(const std::string &path) const { return with(ucl_source_add_file, path.c_str()); }
   source add_text(const std::string &text) const { return with(ucl_source_add_text, text.c_str()); }
-  source embed(const std::string &path, const std::string &text) const { return with(ucl_source_embed, path.c_str(), text.c_str()); }
+  source embed(const std::string &path, const std::string &text) const {
+    return with(ucl_source_embed, path.c_str(), text.c_str());
+  }
   template <class Struct>
-  source declare() const { return with(ucl_source_declare, type_of<Struct>()); }
+  source declare() const {
+    return with(ucl_source_declare, type_of<Struct>());
+  }
   source options(const std::string &options) const { return with(ucl_source_add_options, options.c_str()); }
-  source define(const std::string &name, const std::string &value) const { return with(ucl_source_define, name.c_str(), value.c_str()); }
+  source define(const std::string &name, const std::string &value) const {
+    return with(ucl_source_define, name.c_str(), value.c_str());
+  }
   template <class Integer, class = std::enable_if_t<std::is_integral_v<Integer>>>
-  source define(const std::string &name, Integer value) const { return define(name, std::to_string(value)); }
+  source define(const std::string &name, Integer value) const {
+    return define(name, std::to_string(value));
+  }
   source strict_math() const { return with(ucl_source_set_flags, UCL_BUILD_STRICT_MATH); }
   source debug() const { return with(ucl_source_set_flags, UCL_BUILD_DEBUG); }
   source checked() const { return with(ucl_source_set_flags, UCL_BUILD_CHECKED); }
   source language(uint32_t language) const { return with(ucl_source_set_language, language); }
   source instantiate(const std::string &name) const { return with(ucl_source_instantiate, name.c_str()); }
-  source variant(const std::string &backend, const source &variant) const { return with(ucl_source_add_variant, backend.c_str(), variant.get()); }
+  source variant(const std::string &backend, const source &variant) const {
+    return with(ucl_source_add_variant, backend.c_str(), variant.get());
+  }
   source raw_flag(const std::string &flag) const { return with(ucl_source_add_raw_flag, flag.c_str()); }
   // The block of the winner whose macros it has defined, or zeros if that has none; or no winner.
-  std::optional<std::array<size_t, 3>> apply_winner(const device &device, const std::string &path, const std::string &label) const;
+  std::optional<std::array<size_t, 3>> apply_winner(const device &device, const std::string &path,
+                                                    const std::string &label) const;
 
  private:
   template <class Function, class... Inputs>
@@ -480,9 +532,13 @@ class bound : public handle<ucl_bound> {
     check(ucl_bound_set_args(get(), all.data(), all.size()));
   }
   template <class T>
-  void add_arg(const T &given) const { check(ucl_bound_add_arg(get(), detail::list(given).data())); }
+  void add_arg(const T &given) const {
+    check(ucl_bound_add_arg(get(), detail::list(given).data()));
+  }
   template <class T>
-  void set_arg(size_t index, const T &given) const { check(ucl_bound_set_arg(get(), index, detail::list(given).data())); }
+  void set_arg(size_t index, const T &given) const {
+    check(ucl_bound_set_arg(get(), index, detail::list(given).data()));
+  }
   void set_shape(const shape &shape) const { check(ucl_bound_set_shape(get(), &shape)); }
 };
 
@@ -505,15 +561,20 @@ class program : public handle<ucl_program> {
  public:
   using handle::handle;
 
-  ucl::kernel kernel(const std::string &name) const { return detail::make<ucl::kernel>(ucl_program_kernel, get(), name.c_str()); }
+  ucl::kernel kernel(const std::string &name) const {
+    return detail::make<ucl::kernel>(ucl_program_kernel, get(), name.c_str());
+  }
   ucl_program_info info() const { return detail::result<ucl_program_info>(ucl_program_describe, get()); }
   std::vector<std::string> kernel_names() const {
     std::vector<std::string> names(info().kernel_count);
-    for (size_t i = 0; i < names.size(); i++) names[i] = detail::result<const char *>(ucl_program_kernel_name, get(), i);
+    for (size_t i = 0; i < names.size(); i++)
+      names[i] = detail::result<const char *>(ucl_program_kernel_name, get(), i);
     return names;
   }
   template <class T>
-  view<T> variable(const std::string &name) const { return detail::make<view<T>>(ucl_program_variable, get(), name.c_str(), type_of<T>()); }
+  view<T> variable(const std::string &name) const {
+    return detail::make<view<T>>(ucl_program_variable, get(), name.c_str(), type_of<T>());
+  }
   std::vector<unsigned char> binary() const {
     const void *first = nullptr;
     size_t bytes = detail::result<size_t>(ucl_program_binary, get(), &first);
@@ -530,7 +591,9 @@ class event : public handle<ucl_event> {
 
   void wait() const { check(ucl_event_wait(get())); }
   bool is_done() const { return detail::result<int32_t>(ucl_event_is_done, get()); }
-  double seconds_since(const event &earlier) const { return detail::result<double>(ucl_event_elapsed, earlier.get(), get()); }
+  double seconds_since(const event &earlier) const {
+    return detail::result<double>(ucl_event_elapsed, earlier.get(), get());
+  }
 };
 
 class timer : public handle<ucl_timer> {
@@ -569,7 +632,9 @@ class target : public handle<ucl_target> {
     check(ucl_buffer_copy_part(get(), from.get(), from_first, to.get(), to_first, count));
   }
   template <class T>
-  void fill(const view<T> &to, const detail::same<T> &value) const { check(ucl_fill(get(), to.get(), type_of<T>(), &value)); }
+  void fill(const view<T> &to, const detail::same<T> &value) const {
+    check(ucl_fill(get(), to.get(), type_of<T>(), &value));
+  }
   void zero(const any_view &to) const { check(ucl_zero(get(), to.get())); }
   void will_overwrite(const any_view &buffer) const { check(ucl_will_overwrite(get(), buffer.get())); }
   void fail_if_set(const view<uint32_t> &flag, const any_view &output, const std::string &message) const {
@@ -577,13 +642,17 @@ class target : public handle<ucl_target> {
   }
 
   // The built-in algorithms that do not wait. `op` is a UCL_OP_ constant, and `flags` has UCL_ALGO_ ones.
-  void reduce_into(uint32_t op, const any_view &x, const any_view &result) const { check(ucl_reduce_into(get(), op, x.get(), result.get())); }
+  void reduce_into(uint32_t op, const any_view &x, const any_view &result) const {
+    check(ucl_reduce_into(get(), op, x.get(), result.get()));
+  }
   template <class T>
   void dot_into(const view<T> &x, const view<T> &y, const view<T> &result, uint32_t flags = 0) const {
     check(ucl_dot_into(get(), flags, x.get(), y.get(), result.get()));
   }
   template <class T>
-  void running_sum(const view<T> &x, const view<T> &sums, uint32_t flags = 0) const { check(ucl_running_sum(get(), flags, x.get(), sums.get())); }
+  void running_sum(const view<T> &x, const view<T> &sums, uint32_t flags = 0) const {
+    check(ucl_running_sum(get(), flags, x.get(), sums.get()));
+  }
   template <class T>
   void compact_into(const view<T> &x, const any_view &keep, const view<T> &output, const view<uint64_t> &count) const {
     check(ucl_compact_into(get(), x.get(), keep.get(), output.get(), count.get()));
@@ -640,12 +709,20 @@ class queue : public target {
 
   // New memory. `flags` has UCL_MEMORY_ constants.
   template <class T>
-  buffer<T> zeros(size_t count, uint32_t flags = 0) const { return detail::make<buffer<T>>(ucl_buffer_new, get(), type_of<T>(), count, flags); }
-  any_view zeros(ucl_type type, size_t count, uint32_t flags = 0) const { return detail::make<any_view>(ucl_buffer_new, get(), type, count, flags); }
+  buffer<T> zeros(size_t count, uint32_t flags = 0) const {
+    return detail::make<buffer<T>>(ucl_buffer_new, get(), type_of<T>(), count, flags);
+  }
+  any_view zeros(ucl_type type, size_t count, uint32_t flags = 0) const {
+    return detail::make<any_view>(ucl_buffer_new, get(), type, count, flags);
+  }
   template <class T>
-  buffer<T> pinned(size_t count) const { return zeros<T>(count, UCL_MEMORY_PINNED); }
+  buffer<T> pinned(size_t count) const {
+    return zeros<T>(count, UCL_MEMORY_PINNED);
+  }
   template <class T>
-  buffer<T> managed(size_t count) const { return zeros<T>(count, UCL_MEMORY_MANAGED); }
+  buffer<T> managed(size_t count) const {
+    return zeros<T>(count, UCL_MEMORY_MANAGED);
+  }
   template <class T>
   buffer<T> matrix(size_t rows, size_t columns, uint32_t flags = 0) const {
     return detail::make<buffer<T>>(ucl_matrix_new, get(), type_of<T>(), rows, columns, flags);
@@ -660,18 +737,23 @@ class queue : public target {
     return made;
   }
   template <class T>
-  buffer<T> upload(std::initializer_list<T> from) const { return detail::make<buffer<T>>(ucl_upload, get(), type_of<T>(), from.begin(), from.size()); }
+  buffer<T> upload(std::initializer_list<T> from) const {
+    return detail::make<buffer<T>>(ucl_upload, get(), type_of<T>(), from.begin(), from.size());
+  }
   template <class Range, class View>
   void write(const Range &from, const View &to) const {
     ucl_host_rows rows = detail::raw_rows<detail::element_in<View>>(detail::rows_of(from));
     check(ucl_write_rows(get(), &rows, to.get()));
   }
   template <class T>
-  void write(std::initializer_list<detail::same<T>> from, const view<T> &to) const { check(ucl_write(get(), type_of<T>(), from.begin(), from.size(), to.get())); }
+  void write(std::initializer_list<detail::same<T>> from, const view<T> &to) const {
+    check(ucl_write(get(), type_of<T>(), from.begin(), from.size(), to.get()));
+  }
   template <class View, class Range>
   void read(const View &from, Range &&to) const {
     auto rows = detail::rows_of(to);
-    static_assert(!std::is_const_v<std::remove_pointer_t<decltype(rows.data)>>, "a read cannot store into const elements");
+    static_assert(!std::is_const_v<std::remove_pointer_t<decltype(rows.data)>>,
+                  "a read cannot store into const elements");
     ucl_host_rows raw = detail::raw_rows<detail::element_in<View>>(rows);
     check(ucl_read_rows(get(), from.get(), &raw));
   }
@@ -681,7 +763,9 @@ class queue : public target {
     check(ucl_read(get(), from.get(), type_of<T>(), all.data(), all.size()));
     return all;
   }
-  void copy_converting(const any_view &from, const any_view &to) const { check(ucl_buffer_copy_converting(get(), from.get(), to.get())); }
+  void copy_converting(const any_view &from, const any_view &to) const {
+    check(ucl_buffer_copy_converting(get(), from.get(), to.get()));
+  }
   void prefetch_to_device(const any_view &managed) const { check(ucl_prefetch(get(), managed.get(), false)); }
   void prefetch_to_host(const any_view &managed) const { check(ucl_prefetch(get(), managed.get(), true)); }
 
@@ -690,21 +774,42 @@ class queue : public target {
   ucl::image image(const Range &texels, size_t width, size_t height) const {
     size_t count = std::size(texels);
     if (width == 0 ? count != 0 : count % width != 0 || count / width != height)
-      throw error(UCL_ERROR_INVALID, std::to_string(count) + " texels are no image of " + std::to_string(width) + " x " + std::to_string(height));
-    return detail::make<ucl::image>(ucl_image_new, get(), type_of<detail::element_of<const Range>>(), std::data(texels), width, height);
+      throw error(UCL_ERROR_INVALID, std::to_string(count) + " texels are no image of " + std::to_string(width) +
+                                         " x " + std::to_string(height));
+    return detail::make<ucl::image>(ucl_image_new, get(), type_of<detail::element_of<const Range>>(), std::data(texels),
+                                    width, height);
   }
-  void copy_to_image(const any_view &from, const ucl::image &to) const { check(ucl_copy_to_image(get(), from.get(), to.get())); }
+  void copy_to_image(const any_view &from, const ucl::image &to) const {
+    check(ucl_copy_to_image(get(), from.get(), to.get()));
+  }
 
   // The built-in algorithms that wait for their result.
-  template <class T> T sum(const view<T> &x) const { return reduce<T>(UCL_OP_SUM, x); }
-  template <class T> T wrapping_sum(const view<T> &x) const { return reduce<T>(UCL_OP_WRAPPING_SUM, x); }
-  template <class T> T min(const view<T> &x) const { return reduce<T>(UCL_OP_MIN, x); }
-  template <class T> T max(const view<T> &x) const { return reduce<T>(UCL_OP_MAX, x); }
-  template <class T> T norm(const view<T> &x) const { return reduce<T>(UCL_OP_NORM, x); }
+  template <class T>
+  T sum(const view<T> &x) const {
+    return reduce<T>(UCL_OP_SUM, x);
+  }
+  template <class T>
+  T wrapping_sum(const view<T> &x) const {
+    return reduce<T>(UCL_OP_WRAPPING_SUM, x);
+  }
+  template <class T>
+  T min(const view<T> &x) const {
+    return reduce<T>(UCL_OP_MIN, x);
+  }
+  template <class T>
+  T max(const view<T> &x) const {
+    return reduce<T>(UCL_OP_MAX, x);
+  }
+  template <class T>
+  T norm(const view<T> &x) const {
+    return reduce<T>(UCL_OP_NORM, x);
+  }
   uint64_t argmin(const any_view &x) const { return reduce<uint64_t>(UCL_OP_ARGMIN, x); }
   uint64_t argmax(const any_view &x) const { return reduce<uint64_t>(UCL_OP_ARGMAX, x); }
   template <class T>
-  T dot(const view<T> &x, const view<T> &y, uint32_t flags = 0) const { return detail::result<T>(ucl_dot, get(), flags, x.get(), y.get(), type_of<T>()); }
+  T dot(const view<T> &x, const view<T> &y, uint32_t flags = 0) const {
+    return detail::result<T>(ucl_dot, get(), flags, x.get(), y.get(), type_of<T>());
+  }
   template <class T>
   size_t compact(const view<T> &x, const any_view &keep, const view<T> &output) const {
     return detail::result<size_t>(ucl_compact, get(), x.get(), keep.get(), output.get());
@@ -720,7 +825,8 @@ class queue : public target {
       std::vector<ucl_loan> loans;
       std::exception_ptr thrown;
     } state{borrower, {}, {}};
-    for (const loan &each : buffers) state.loans.push_back({sizeof(ucl_loan), each.buffer.get(), each.is_written, nullptr, 0});
+    for (const loan &each : buffers)
+      state.loans.push_back({sizeof(ucl_loan), each.buffer.get(), each.is_written, nullptr, 0});
     auto run = [](void *context, void *raw_queue) {
       return detail::status_of([&state = *static_cast<lending *>(context), raw_queue] {
         try {
@@ -738,7 +844,9 @@ class queue : public target {
 
  private:
   template <class T>
-  T reduce(uint32_t op, const any_view &x) const { return detail::result<T>(ucl_reduce, get(), op, x.get(), type_of<T>()); }
+  T reduce(uint32_t op, const any_view &x) const {
+    return detail::result<T>(ucl_reduce, get(), op, x.get(), type_of<T>());
+  }
 };
 
 // ---- Algorithms with your own code ----
@@ -808,24 +916,26 @@ struct map : detail::storing {
 template <class T, class Result = T>
 struct reduction : detail::giving<Result> {
   using detail::giving<Result>::giving;
-  reduction(const std::string &parameters, const std::string &expression, const combining<T> &op, const source &helpers = {})
-      : detail::giving<Result>(detail::result<ucl_algorithm *>(ucl_reduction_new, parameters.c_str(), expression.c_str(),
-                                                               std::array{op.raw()}.data(), helpers.get())) {}
+  reduction(const std::string &parameters, const std::string &expression, const combining<T> &op,
+            const source &helpers = {})
+      : detail::giving<Result>(detail::result<ucl_algorithm *>(
+            ucl_reduction_new, parameters.c_str(), expression.c_str(), std::array{op.raw()}.data(), helpers.get())) {}
 };
 
 template <class T>
 struct scan : detail::storing {
   using storing::storing;
-  scan(const std::string &parameters, const std::string &expression, const combining<T> &op, uint32_t flags = 0, const source &helpers = {})
-      : storing(detail::result<ucl_algorithm *>(ucl_scan_new, parameters.c_str(), expression.c_str(), std::array{op.raw()}.data(),
-                                                flags, helpers.get())) {}
+  scan(const std::string &parameters, const std::string &expression, const combining<T> &op, uint32_t flags = 0,
+       const source &helpers = {})
+      : storing(detail::result<ucl_algorithm *>(ucl_scan_new, parameters.c_str(), expression.c_str(),
+                                                std::array{op.raw()}.data(), flags, helpers.get())) {}
 };
 
 // With no `keeping`, it keeps its first argument's element. Its result is their count.
 struct compaction : detail::giving<uint64_t> {
   using giving::giving;
-  compaction(const std::string &parameters, const std::string &condition, const std::string &keeping = "", uint32_t flags = 0,
-             const source &helpers = {})
+  compaction(const std::string &parameters, const std::string &condition, const std::string &keeping = "",
+             uint32_t flags = 0, const source &helpers = {})
       : giving(detail::result<ucl_algorithm *>(ucl_compaction_new, parameters.c_str(), condition.c_str(),
                                                keeping.empty() ? nullptr : keeping.c_str(), flags, helpers.get())) {}
 };
@@ -837,7 +947,9 @@ class trace : public handle<ucl_trace> {
   using handle::handle;
   static trace create() { return detail::make<trace>(ucl_trace_new); }
 
-  std::vector<ucl_profile_entry> profile() const { return detail::results<ucl_profile_entry>(ucl_trace_profile, get()); }
+  std::vector<ucl_profile_entry> profile() const {
+    return detail::results<ucl_profile_entry>(ucl_trace_profile, get());
+  }
   std::string report() const { return detail::result<const char *>(ucl_trace_report, get()); }
   void save(const std::string &path) const { check(ucl_trace_save(get(), path.c_str())); }
 };
@@ -861,8 +973,12 @@ class device : public handle<ucl_device> {
   bool has(uint32_t abilities) const { return (info().abilities & abilities) == abilities; }
   void finish() const { check(ucl_device_finish(get())); }
   uint64_t free_memory() const { return detail::result<uint64_t>(ucl_device_free_memory, get()); }
-  ucl_pool_usage pool_usage(pool which = pool::device) const { return detail::result<ucl_pool_usage>(ucl_pool_describe, get(), which == pool::pinned); }
-  void set_pool_limit(uint64_t bytes, pool which = pool::device) const { check(ucl_pool_set_limit(get(), which == pool::pinned, bytes)); }
+  ucl_pool_usage pool_usage(pool which = pool::device) const {
+    return detail::result<ucl_pool_usage>(ucl_pool_describe, get(), which == pool::pinned);
+  }
+  void set_pool_limit(uint64_t bytes, pool which = pool::device) const {
+    check(ucl_pool_set_limit(get(), which == pool::pinned, bytes));
+  }
   void trim_pool(pool which = pool::device) const { check(ucl_pool_trim(get(), which == pool::pinned)); }
 
   // A new queue. `flags` has UCL_QUEUE_ constants.
@@ -880,17 +996,26 @@ class device : public handle<ucl_device> {
   program build(const source &source) const { return detail::make<program>(ucl_program_build, get(), source.get()); }
   template <class Bytes>
   program program_from_binary(const Bytes &binary) const {
-    return detail::make<program>(ucl_program_from_binary, get(), std::data(binary), std::size(binary) * sizeof *std::data(binary));
+    return detail::make<program>(ucl_program_from_binary, get(), std::data(binary),
+                                 std::size(binary) * sizeof *std::data(binary));
   }
-  program program_from_binary_file(const std::string &path) const { return detail::make<program>(ucl_program_from_binary_file, get(), path.c_str()); }
+  program program_from_binary_file(const std::string &path) const {
+    return detail::make<program>(ucl_program_from_binary_file, get(), path.c_str());
+  }
 
   // Page-locks your own elements. They have to stay where they are while the buffer or a view of it lives.
   template <class T>
-  buffer<T> pin(T *first, size_t count) const { return detail::make<buffer<T>>(ucl_pin, get(), type_of<T>(), first, count); }
+  buffer<T> pin(T *first, size_t count) const {
+    return detail::make<buffer<T>>(ucl_pin, get(), type_of<T>(), first, count);
+  }
   template <class Range>
-  auto pin(Range &range) const { return pin(std::data(range), std::size(range)); }
+  auto pin(Range &range) const {
+    return pin(std::data(range), std::size(range));
+  }
   template <class T>
-  view<T> wrap_buffer(void *raw, size_t count) const { return detail::make<view<T>>(ucl_wrap_buffer, get(), type_of<T>(), raw, count); }
+  view<T> wrap_buffer(void *raw, size_t count) const {
+    return detail::make<view<T>>(ucl_wrap_buffer, get(), type_of<T>(), raw, count);
+  }
   ucl::queue wrap_queue(void *raw) const { return detail::make<ucl::queue>(ucl_wrap_queue, get(), raw); }
   // Its `CUcontext` or `cl_context`.
   void *raw() const { return detail::result<void *>(ucl_device_raw, get()); }
@@ -898,7 +1023,9 @@ class device : public handle<ucl_device> {
 
 // All devices, or those among which to share out work. None is opened.
 inline std::vector<ucl_device_info> devices() { return detail::results<ucl_device_info>(ucl_devices, nullptr); }
-inline std::vector<ucl_device_info> devices_like(const std::string &name) { return detail::results<ucl_device_info>(ucl_devices, name.c_str()); }
+inline std::vector<ucl_device_info> devices_like(const std::string &name) {
+  return detail::results<ucl_device_info>(ucl_devices, name.c_str());
+}
 
 // By default, the device that UCL_DEVICE names, or else the best.
 inline device open(const std::string &name = "default") { return detail::make<device>(ucl_open, name.c_str()); }
@@ -911,9 +1038,11 @@ inline device open(const std::string &name, const settings &with) {
 
 inline device queue::device() const { return detail::make<ucl::device>(ucl_queue_device, get()); }
 
-inline std::optional<std::array<size_t, 3>> source::apply_winner(const device &device, const std::string &path, const std::string &label) const {
+inline std::optional<std::array<size_t, 3>> source::apply_winner(const device &device, const std::string &path,
+                                                                 const std::string &label) const {
   std::array<size_t, 3> block{};
-  if (!detail::result<int32_t>(ucl_source_apply_winner, get(), device.get(), path.c_str(), label.c_str(), block.data())) return std::nullopt;
+  if (!detail::result<int32_t>(ucl_source_apply_winner, get(), device.get(), path.c_str(), label.c_str(), block.data()))
+    return std::nullopt;
   return block;
 }
 

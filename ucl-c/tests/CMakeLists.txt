@@ -7,7 +7,8 @@ find_package(ucl 0.1 REQUIRED)
 enable_testing()
 
 get_filename_component(ROOT "${PROJECT_SOURCE_DIR}/../.." ABSOLUTE)
-add_compile_options(-Wall -Wextra -pedantic -Werror)
+set(WARNINGS "$<$<NOT:$<COMPILE_LANG_AND_ID:Fortran,LLVMFlang>>:-Wall;-Wextra;-pedantic;-Werror>")
+add_compile_options("${WARNINGS}")
 # Warnings in our own headers count too.
 set(CMAKE_NO_SYSTEM_FROM_IMPORTED ON)
 

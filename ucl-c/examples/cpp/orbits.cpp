@@ -54,8 +54,10 @@ int main(int argc, char **argv) try {
   }
   queue.read(comets, host);
 
-  for (long i = 0; i < count; i++) miss += std::hypot(host[i].position[0] + 1 + eccentricity(i), host[i].position[1]) / count;
-  std::cout << count << " comets: mean distance from the farthest point " << miss << ", worst error of energy " << drift << '\n';
+  for (long i = 0; i < count; i++)
+    miss += std::hypot(host[i].position[0] + 1 + eccentricity(i), host[i].position[1]) / count;
+  std::cout << count << " comets: mean distance from the farthest point " << miss << ", worst error of energy " << drift
+            << '\n';
   return miss < 1e-6 && drift < 1e-6 ? EXIT_SUCCESS : EXIT_FAILURE;
 } catch (const std::exception &error) {
   std::cerr << error.what() << '\n';

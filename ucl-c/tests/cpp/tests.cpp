@@ -15,8 +15,8 @@ using floats = vector<float>;
 #define REQUIRE(...) require(bool(__VA_ARGS__), #__VA_ARGS__, __LINE__)
 // The statement throws that status, and a message with those words.
 #define THROWS(status, words, ...) require_throws([&] { __VA_ARGS__; }, UCL_ERROR_##status, words, __LINE__)
-#define TEST(name) \
-  void name();     \
+#define TEST(name)                                                       \
+  void name();                                                           \
   const bool name##_is_listed = (tests.emplace_back(#name, name), true); \
   void name()
 
@@ -26,11 +26,22 @@ void operator delete(void *address) noexcept { free(address); }
 void operator delete(void *address, size_t) noexcept { free(address); }
 
 namespace physics {
-struct Body { int id; double mass; std::array<float, 2> at; };
+struct Body {
+  int id;
+  double mass;
+  std::array<float, 2> at;
+};
 UCL_STRUCT(Body, at, id, mass);
-struct Swapped { double mass; int id; float at[2]; };
+struct Swapped {
+  double mass;
+  int id;
+  float at[2];
+};
 UCL_STRUCT(Swapped, mass, id, at);
-struct Pair { Body bodies[2]; std::complex<float> phase; };
+struct Pair {
+  Body bodies[2];
+  std::complex<float> phase;
+};
 UCL_STRUCT(Pair, bodies, phase);
 }  // namespace physics
 
@@ -54,7 +65,8 @@ void require_throws(Statement statement, ucl_status status, const char *words, i
   try {
     statement();
   } catch (const ucl::error &error) {
-    return require(error.status() == status && has(error.what(), words), std::to_string(error.status()) + " " + error.what(), line);
+    return require(error.status() == status && has(error.what(), words),
+                   std::to_string(error.status()) + " " + error.what(), line);
   }
   require(false, "nothing was thrown", line);
 }
@@ -101,7 +113,8 @@ TEST(devices_are_listed_and_opened) {
   int found = 0;
   for (const auto &info : ucl::devices()) found += std::string(info.id) == device.info().id;
   REQUIRE(found == 1 && ucl::devices_like("host").size() == 1 && has(ucl::version(), "."));
-  REQUIRE(ucl::open("host").has(UCL_HAS_FP64 | UCL_HAS_HOST_MEMORY) && !ucl::open("host").has(UCL_HAS_FP64 | UCL_HAS_RAW_QUEUES));
+  REQUIRE(ucl::open("host").has(UCL_HAS_FP64 | UCL_HAS_HOST_MEMORY) &&
+          !ucl::open("host").has(UCL_HAS_FP64 | UCL_HAS_RAW_QUEUES));
   THROWS(NOT_FOUND, "abacus", ucl::open("abacus"));
   THROWS(INVALID, "4096", ucl::open("host", {0, 5000}));
   auto x = queue.upload({1});
@@ -140,10 +153,12 @@ TEST(source_gathers_its_parts_and_its_program_is_saved) {
   auto variant = ucl::source::text("#include \"a.h\"\n").add_file(b.path).add_text(ANSWER).declare<physics::Pair>();
   variant.options("-DC=300").language(UCL_LANGUAGE_PORTABLE).strict_math();
   auto source = ucl::source::text("#error the variant was not taken").embed("a.h", "#define A 1").define("D", 1000);
-  auto built = device.build(source.define("ANSWER", "A + B + C + D * sizeof(Pair)").variant(device.info().backend, variant));
+  auto built =
+      device.build(source.define("ANSWER", "A + B + C + D * sizeof(Pair)").variant(device.info().backend, variant));
   REQUIRE(answer_of(built) == 56321 && built.kernel_names() == vector<std::string>{"answer"});
   built.save(saved.path);
-  REQUIRE(answer_of(device.program_from_binary(built.binary())) == 56321 && device.program_from_binary_file(saved.path).info().was_reused);
+  REQUIRE(answer_of(device.program_from_binary(built.binary())) == 56321 &&
+          device.program_from_binary_file(saved.path).info().was_reused);
   THROWS(BUILD, "", device.build(ucl::source::file(KERNELS).debug().raw_flag("--no-such-flag")));
   try {
     device.program_from_text(ANSWER, "-DANSWER=speed");
@@ -154,15 +169,18 @@ TEST(source_gathers_its_parts_and_its_program_is_saved) {
 }
 
 TEST(winner_gives_its_macros_and_block) {
-  temporary_file winners(std::string(R"({"version": 1, "winners": [{"backend": ")") + device.info().backend + R"(", "device": ")" +
-                         device.info().name + R"(", "label": "answer", "block": [8, 4], "defines": {"ANSWER": "7"}}]})");
+  temporary_file winners(std::string(R"({"version": 1, "winners": [{"backend": ")") + device.info().backend +
+                         R"(", "device": ")" + device.info().name +
+                         R"(", "label": "answer", "block": [8, 4], "defines": {"ANSWER": "7"}}]})");
   auto source = ucl::source::text(ANSWER);
   REQUIRE(!source.apply_winner(device, winners.path, "other"));
-  REQUIRE(source.apply_winner(device, winners.path, "answer") == std::array<size_t, 3>{8, 4, 1} && answer_of(device.build(source)) == 7);
+  REQUIRE(source.apply_winner(device, winners.path, "answer") == std::array<size_t, 3>{8, 4, 1} &&
+          answer_of(device.build(source)) == 7);
 }
 
 TEST(cuda_cpp_has_templates_and_variables) {
-  auto source = ucl::source::text("__constant__ int table[2];\ntemplate <class T> __global__ void pick(T *out) { *out = table[1]; }");
+  auto source = ucl::source::text(
+      "__constant__ int table[2];\ntemplate <class T> __global__ void pick(T *out) { *out = table[1]; }");
   source.language(UCL_LANGUAGE_CUDA).instantiate("pick<float>");
   if (!runs_unless(!is_backend("cuda"), "it needs CUDA")) return THROWS(UNSUPPORTED, "CUDA", device.build(source));
   auto built = device.build(source);
@@ -175,8 +193,8 @@ TEST(cuda_cpp_has_templates_and_variables) {
 TEST(every_kind_of_argument_arrives) {
   enum class Colour : uint16_t { red = 60000 };
   auto out = queue.zeros<double>(11);
-  queue.launch(program.kernel("numbers"), ucl::exact(1), char(1), uint8_t(200), short(-3), Colour::red, -5, 4000000000u, -7LL,
-               size_t(1) << 40, 0.5f, 0.1, ucl::vec<float, 4>{{0, 0, 0, 11}}, out);
+  queue.launch(program.kernel("numbers"), ucl::exact(1), char(1), uint8_t(200), short(-3), Colour::red, -5, 4000000000u,
+               -7LL, size_t(1) << 40, 0.5f, 0.1, ucl::vec<float, 4>{{0, 0, 0, 11}}, out);
   REQUIRE(queue.download(out) == vector<double>{1, 200, -3, 60000, -5, 4e9, -7, 0x1p40, 0.5, 0.1, 11});
   auto x = queue.upload({1, 2});
   queue.launch(program.kernel("swap"), ucl::exact(2), x, ucl::local<int>(2));
@@ -184,13 +202,15 @@ TEST(every_kind_of_argument_arrives) {
   REQUIRE(queue.download(x) == ints{12, 1});
   queue.launch(program.kernel("scale"), ucl::exact(1), ucl::cast(0x40000000), nullptr, ucl::cast(x));
   REQUIRE(queue.download(x.slice(0, 1).as<float>()) == floats{2});
-  REQUIRE(ucl::type_bytes(ucl::type_of<ucl::vec<ucl::half, 3>>()) == 8 && ucl::type_of<std::complex<double>>() == UCL_VECTOR(UCL_F64, 2));
+  REQUIRE(ucl::type_bytes(ucl::type_of<ucl::vec<ucl::half, 3>>()) == 8 &&
+          ucl::type_of<std::complex<double>>() == UCL_VECTOR(UCL_F64, 2));
 }
 
 TEST(wrong_launches_are_refused) {
   auto scale = program.kernel("scale");
   auto x = queue.zeros<float>(2);
-  REQUIRE(scale.info().parameter_count == 3 && scale.parameters()[1].is_read_only && !scale.parameters()[2].is_read_only);
+  REQUIRE(scale.info().parameter_count == 3 && scale.parameters()[1].is_read_only &&
+          !scale.parameters()[2].is_read_only);
   THROWS(ARGUMENT, "`a` is `float`", queue.launch(scale, ucl::exact(1), 2.0, x, x));
   THROWS(ARGUMENT, "`x`", queue.launch(scale, ucl::exact(1), 2.0f, x.as<int>(), x));
   THROWS(ARGUMENT, "3", queue.launch(scale, ucl::exact(1)));
@@ -222,7 +242,8 @@ TEST(images_and_textures_are_read) {
   auto line = queue.upload({5.f, 6.f}), out = queue.zeros<float>(2);
   auto image = queue.image(floats{0, 0}, 2, 1);
   queue.copy_to_image(line, image);
-  queue.launch(program.kernel("look"), ucl::exact(1), line.texture(), image, ucl::sampler(UCL_SAMPLER_LINEAR), 1.f, out);
+  queue.launch(program.kernel("look"), ucl::exact(1), line.texture(), image, ucl::sampler(UCL_SAMPLER_LINEAR), 1.f,
+               out);
   REQUIRE(queue.download(out) == floats{6, 5.5});
   THROWS(INVALID, "2 texels", queue.image(floats{0, 0}, 2, 2));
 }
@@ -234,7 +255,8 @@ TEST(views_and_transfers_reach_their_elements) {
   queue.write(ucl::rows(host, 2, 2, 3), matrix.block(1, 1, 2, 2));
   queue.fill(matrix.column(0), 7);
   queue.copy(matrix.row(2), matrix.row(0));
-  REQUIRE(queue.download(matrix) == ints{7, 3, 4, 7, 1, 2, 7, 3, 4} && queue.download(matrix.strided(0, 3, 1, 33)) == ints{7, 1, 4});
+  REQUIRE(queue.download(matrix) == ints{7, 3, 4, 7, 1, 2, 7, 3, 4} &&
+          queue.download(matrix.strided(0, 3, 1, 33)) == ints{7, 1, 4});
   auto x = queue.upload(ucl::rows(host, 2, 2, 3)), y = queue.upload(host);
   queue.copy(x, 2, y, 0, 2);
   queue.read(y.slice(0, 2), ucl::elements(host + 4, 2));
@@ -311,7 +333,8 @@ TEST(events_and_timers_follow_host_functions) {
   go = true;
   queue.wait_for(after);
   queue.record().wait();
-  REQUIRE(!was_done && after.is_done() && timer.total() > 0 && timer.so_far() == timer.total() && after.seconds_since(before) > 0);
+  REQUIRE(!was_done && after.is_done() && timer.total() > 0 && timer.so_far() == timer.total() &&
+          after.seconds_since(before) > 0);
   timer.reset();
   REQUIRE(timer.total() == 0);
 }
@@ -332,7 +355,9 @@ TEST(failures_arrive_at_the_next_wait) {
 TEST(raw_memory_is_lent_and_wrapped) {
   auto x = queue.zeros<int>(1 << 20);
   void *raw = nullptr;
-  queue.lend({{x}}, [&](void *raw_queue, const vector<ucl_loan> &loans) { raw = raw_queue == queue.raw() ? loans[0].raw : nullptr; });
+  queue.lend({{x}}, [&](void *raw_queue, const vector<ucl_loan> &loans) {
+    raw = raw_queue == queue.raw() ? loans[0].raw : nullptr;
+  });
   queue.finish();
   auto same = is_backend("host") ? queue : device.wrap_queue(queue.raw());
   same.fill(device.wrap_buffer<int>(raw, 2), 5);
@@ -342,7 +367,8 @@ TEST(raw_memory_is_lent_and_wrapped) {
 
 TEST(built_in_algorithms_give_their_results) {
   auto x = queue.upload({3.f, -4.f, 0.f}), one = queue.zeros<float>(1), out = queue.zeros<float>(3);
-  REQUIRE(queue.sum(x) == -1 && queue.wrapping_sum(x) == -1 && queue.min(x) == -4 && queue.max(x) == 3 && queue.norm(x) == 5);
+  REQUIRE(queue.sum(x) == -1 && queue.wrapping_sum(x) == -1 && queue.min(x) == -4 && queue.max(x) == 3 &&
+          queue.norm(x) == 5);
   REQUIRE(queue.argmin(x) == 1 && queue.argmax(x) == 0 && queue.dot(x, x) == 25);
   queue.reduce_into(UCL_OP_MAX, x, one);
   queue.dot_into(one, one, out.slice(2, 1));
@@ -356,7 +382,8 @@ TEST(built_in_algorithms_give_their_results) {
 
 TEST(algorithms_take_the_callers_code) {
   auto x = queue.upload({1, 2, 3}), out = queue.zeros<int>(3);
-  ucl::map("a, x", "x = shift(x, a)", ucl::source::text("int shift(int x, int a) { return x + a; }"))(queue, 1, ucl::output(x));
+  ucl::map("a, x", "x = shift(x, a)", ucl::source::text("int shift(int x, int a) { return x + a; }"))(queue, 1,
+                                                                                                      ucl::output(x));
   ucl::reduction<int> product("x", "x", {"a, b", "a * b", "1"});
   REQUIRE(product(queue, x) == 24 && ucl::reduction<int, uint64_t>("x", "x % 3", UCL_OP_ARGMIN)(queue, x) == 1);
   ucl::scan<int>("x, out", "x", UCL_OP_SUM, UCL_ALGO_EXCLUSIVE)(queue, x, ucl::output(out));

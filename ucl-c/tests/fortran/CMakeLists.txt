@@ -1,14 +1,8 @@
 # Fortran's tests, solver and page.
 
-# The module is held to the standard too. It comes from the package, before the project's options.
-set(standard -std=f2008)
-if(NOT CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
-  set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
-  set(standard)
-endif()
-get_directory_property(warnings COMPILE_OPTIONS)
-target_compile_options(ucl_fortran PRIVATE ${standard} ${warnings})
+set(standard $<$<Fortran_COMPILER_ID:GNU>:-std=f2008>)
 add_compile_options(${standard})
+target_compile_options(ucl_fortran PRIVATE ${standard} "${WARNINGS}")
 link_libraries(ucl::fortran)
 
 # Results are compared exactly.
@@ -19,7 +13,7 @@ foreach(topic ${topics})
   ucl_test(fortran_${topic} ${topic}.f90)
   target_link_libraries(fortran_${topic} PRIVATE fortran_harness)
 endforeach()
-target_link_options(fortran_launches PRIVATE LINKER:--wrap=malloc)
+target_link_options(fortran_launches PRIVATE -Wl,--wrap=malloc)
 add_test(NAME fortran_stops_without_stat COMMAND sh -c
   [[said=$("$0" stop 2>&1) && exit 1; echo "$said" | grep 'ucl: .*abacus']] $<TARGET_FILE:fortran_handles>)
 
@@ -29,8 +23,10 @@ ucl_test(fortran_heat)
 ucl_page(docs/fortran.md fortran f90)
 set_tests_properties(page_f90_1 PROPERTIES PASS_REGULAR_EXPRESSION "^ *12\\.0* +24\\.0* +36\\.0* *\n$")
 
-get_target_property(modules ucl_fortran Fortran_MODULE_DIRECTORY)
-if(standard)
+if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
+  add_test(NAME fortran_pkg_config COMMAND sh -c
+    [[gfortran -fsyntax-only -J CMakeFiles "$(PKG_CONFIG_PATH="$0/lib/pkgconfig" pkg-config --variable=fortran_source ucl)"]] "${ucl_PREFIX}")
+  get_target_property(modules ucl_fortran Fortran_MODULE_DIRECTORY)
   ucl_refusals(fortran_refusals refusals.f90 "${CMAKE_Fortran_COMPILER}" "-I${modules}")
 endif()
 list(TRANSFORM topics REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/\\0.f90")
