@@ -5,6 +5,7 @@
 #define UCL_HPP
 
 #include <array>
+#include <charconv>
 #include <complex>
 #include <exception>
 #include <initializer_list>
@@ -496,9 +497,16 @@ class source : public handle<ucl_source> {
   source define(const std::string &name, const std::string &value) const {
     return with(ucl_source_define, name.c_str(), value.c_str());
   }
-  template <class Integer, class = std::enable_if_t<std::is_integral_v<Integer>>>
-  source define(const std::string &name, Integer value) const {
-    return define(name, std::to_string(value));
+  // A `float` or `double` keeps its type and every digit.
+  template <class Number, class = std::enable_if_t<std::is_arithmetic_v<Number>>>
+  source define(const std::string &name, Number value) const {
+    if constexpr (std::is_integral_v<Number>) {
+      return define(name, std::to_string(value));
+    } else {
+      char digits[32];
+      char *end = std::to_chars(digits, std::end(digits), value, std::chars_format::scientific).ptr;
+      return define(name, std::string(digits, end) + (std::is_same_v<Number, float> ? "f" : ""));
+    }
   }
   source strict_math() const { return with(ucl_source_set_flags, UCL_BUILD_STRICT_MATH); }
   source debug() const { return with(ucl_source_set_flags, UCL_BUILD_DEBUG); }
@@ -680,10 +688,10 @@ class graph : public target {
   }
   void launch(const bound &bound) const { target::launch(bound); }
   template <class T>
-  void set_arg(const node &node, size_t index, const T &given) const {
-    check(ucl_graph_set_arg(get(), node.get(), index, detail::list(given).data()));
+  void set_arg(const node &launch, size_t index, const T &given) const {
+    check(ucl_graph_set_arg(get(), launch.get(), index, detail::list(given).data()));
   }
-  void set_shape(const node &node, const shape &shape) const { check(ucl_graph_set_shape(get(), node.get(), &shape)); }
+  void set_shape(const node &launch, const shape &shape) const { check(ucl_graph_set_shape(get(), launch.get(), &shape)); }
 };
 
 class queue : public target {

@@ -168,6 +168,11 @@ TEST(source_gathers_its_parts_and_its_program_is_saved) {
   }
 }
 
+TEST(numbers_are_defined_with_their_type) {
+  auto source = ucl::source::text(ANSWER).define("A", 2.f).define("B", 0.1 + 0.2);
+  REQUIRE(answer_of(device.build(source.define("ANSWER", "sizeof(A) + 10 * sizeof(B) + 100 * (B > 0.3)"))) == 184);
+}
+
 TEST(winner_gives_its_macros_and_block) {
   temporary_file winners(std::string(R"({"version": 1, "winners": [{"backend": ")") + device.info().backend +
                          R"(", "device": ")" + device.info().name +

@@ -211,7 +211,7 @@ program arrays
     call ucl_write(queue, iota(5), x, stat=stat, errmsg=errmsg)
     call failed(UCL_ERROR_INVALID, '(5)')
     call ucl_read(queue, x, reals, stat=stat, errmsg=errmsg)
-    call failed(UCL_ERROR_INVALID, 'f32')
+    call failed(UCL_ERROR_INVALID, 'into `f32`; to convert, pass converting=.true.')
     call ucl_fill(queue, x, 1.0, stat, errmsg)
     call failed(UCL_ERROR_INVALID, 'f32')
     call ucl_fill(queue, x, 'one', stat, errmsg)

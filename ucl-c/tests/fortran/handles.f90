@@ -22,7 +22,7 @@ program handles
     call ucl_release(y, many(1), stat=stat)
     call require(stat == UCL_OK)
     call ucl_write(queue, [1], y, stat=stat, errmsg=errmsg)
-    call failed(UCL_ERROR_INVALID, 'NULL')
+    call failed(UCL_ERROR_INVALID, 'unset or released')
   end block
 
   call test('view lasts as long as its buffer unless it is retained')
@@ -67,7 +67,7 @@ program handles
     block
       type(ucl_device_info) :: none
       none = ucl_device_describe(other, stat, errmsg)
-      call failed(UCL_ERROR_INVALID, 'NULL')
+      call failed(UCL_ERROR_INVALID, 'unset or released')
       call require(none%id == '' .and. none%total_memory == 0)
     end block
   end block
