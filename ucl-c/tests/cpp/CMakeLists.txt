@@ -4,6 +4,7 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_EXTENSIONS OFF)
 
 ucl_test(cpp_tests tests.cpp)
+target_link_options(cpp_tests PRIVATE -Wl,--wrap=_Znwm)
 if(UCL_SANITIZE)
   target_compile_options(cpp_tests PRIVATE -fsanitize=address)
   target_link_options(cpp_tests PRIVATE -fsanitize=address)

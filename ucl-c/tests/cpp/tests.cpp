@@ -20,10 +20,10 @@ using floats = vector<float>;
   const bool name##_is_listed = (tests.emplace_back(#name, name), true); \
   void name()
 
+// The linker sends this file's calls of `operator new` here.
 thread_local size_t allocations;
-void *operator new(size_t bytes) { return allocations++, malloc(bytes); }
-void operator delete(void *address) noexcept { free(address); }
-void operator delete(void *address, size_t) noexcept { free(address); }
+extern "C" void *__real__Znwm(size_t bytes);
+extern "C" void *__wrap__Znwm(size_t bytes) { return allocations++, __real__Znwm(bytes); }
 
 namespace physics {
 struct Body {
@@ -238,7 +238,7 @@ TEST(structs_are_compared_by_field_with_no_allocation) {
   size_t before = allocations;
   queue.launch(weigh, ucl::exact(2), physics::Body{0, 2, {0, 3}}, bodies);
   size_t made = allocations - before;
-  REQUIRE(made == 0 && queue.download(bodies)[1].mass == 26);
+  REQUIRE(before > 0 && made == 0 && queue.download(bodies)[1].mass == 26);
   THROWS(ARGUMENT, "id", queue.launch(weigh, ucl::exact(2), physics::Swapped{}, bodies));
 }
 

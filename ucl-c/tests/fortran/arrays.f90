@@ -319,7 +319,7 @@ program arrays
     call ucl_release(x, y)
     y = ucl_pin(device, own(1:2, :), stat=stat, errmsg=errmsg)
     call failed(UCL_ERROR_INVALID, 'ucl_section')
-    y = ucl_pin(device, own(:, 2:0:-1), stat=stat, errmsg=errmsg)
+    y = ucl_pin(device, own(1:0:-1, 0:1), stat=stat, errmsg=errmsg)
     call failed(UCL_ERROR_INVALID, 'gaps')
   end block
 
