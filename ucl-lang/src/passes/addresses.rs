@@ -3,38 +3,14 @@
 //! ptxas drops a stack frame whose variables all fit in registers. It then makes up their addresses
 //! from the frames' sizes, with no regard for alignment.
 
-use bumpalo::Bump;
-
-use crate::tree::{Builder, Callee, Expr, ExprKind, Module, Rewrite};
+use crate::tree::{ExprKind, Features, Module};
 use crate::types::Space;
 
 pub(super) fn keep_real(module: &mut Module<'_>) {
-    for function in &mut module.functions {
-        function.body = function.body.map(|body| Addresses(module.arena).block(body));
-    }
-}
-
-struct Addresses<'a>(&'a Bump);
-
-impl<'a> Rewrite<'a> for Addresses<'a> {
-    fn arena(&self) -> &'a Bump {
-        self.0
-    }
-
-    fn expression(&mut self, expr: &'a Expr<'a>) -> &'a Expr<'a> {
-        let (build, expr) = (Builder { arena: self.0, place: expr.place }, self.operands(expr));
-        match expr.kind {
-            ExprKind::Convert(pointer)
-                if !expr.is_constant
-                    && expr.ty.is_pointer_sized
-                    && pointer
-                        .ty
-                        .target()
-                        .is_some_and(|it| it.qualifiers.space == Space::Private) =>
-            {
-                build.call(Callee::Builtin("ucl_real_address"), &[expr], expr.ty)
-            }
-            _ => expr,
-        }
-    }
+    module.replace(Features::POINTER_CAST, |build, expr| {
+        let ExprKind::Convert(pointer) = expr.kind else { return None };
+        let is_number = expr.ty.is_integer() && expr.ty.size() == Some(8) && !expr.is_constant;
+        (is_number && pointer.ty.target()?.qualifiers.space == Space::Private)
+            .then(|| build.builtin("ucl_real_address", &[expr], expr.ty))
+    });
 }

@@ -4,7 +4,7 @@
 use crate::error::Result;
 use crate::lex::Place;
 use crate::report::Report;
-use crate::tree::{Callee, ExprKind, Function, FunctionId, Module, Reach};
+use crate::tree::{Callee, ExprKind, Features, Function, FunctionId, Module, Reach};
 use crate::{ParameterKind, library, sub_groups};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -68,7 +68,7 @@ fn survey<'a>(module: &Module<'a>, function: &Function<'a>) -> (Reach, Vec<(Func
         || (function.is_kernel && kinds.any(|kind| kind == Ok(ParameterKind::Local)));
     let (mut reach, mut calls) = (Reach { local_memory, ..Reach::default() }, Vec::new());
     if let Some(body) = function.body {
-        body.visit_expressions(&mut |expr| match expr.kind {
+        body.visit_with(Features::CALL, &mut |expr| match expr.kind {
             ExprKind::Call(Callee::Function(id), _) => calls.push((id, expr.place)),
             ExprKind::Call(Callee::Printf(_), _) => reach.printf = true,
             ExprKind::Call(Callee::Builtin(name), _) => {

@@ -5,7 +5,9 @@
 use bumpalo::Bump;
 
 use crate::options::MAD;
-use crate::tree::{Binary, Builder, Callee, Expr, ExprKind, Fusing, Module, Rewrite, Unary};
+use crate::tree::{
+    Binary, Builder, Callee, Expr, ExprKind, Features, Fusing, Module, Rewrite, Unary,
+};
 use crate::{Dialect, Options};
 
 /// The targets of `+=` must have no effects.
@@ -19,16 +21,13 @@ pub(super) fn products(module: &mut Module<'_>, options: &Options, dialect: Dial
     };
     let fuses = module.fusing == Fusing::Chosen;
     let shields = dialect == Dialect::Host && module.fusing != Fusing::Free && !options.debug;
-    let mut pass = Fuse { arena: module.arena, fuses, shields };
-    for function in &mut module.functions {
-        function.body = function.body.map(|body| pass.block(body));
-    }
+    module.rewrite(Features::PRODUCT, &mut Fuse { arena: module.arena, fuses, shields });
 }
 
 fn forbids_any(module: &Module<'_>) -> bool {
     let mut forbids = false;
     for body in module.functions.iter().filter_map(|function| function.body) {
-        body.visit_expressions(&mut |expr| {
+        body.visit_with(Features::PRODUCT, &mut |expr| {
             if let ExprKind::Binary(operator, ..) | ExprKind::Update(operator, ..) = expr.kind {
                 forbids |= operator == Binary::MultiplyUnfused;
             }
@@ -55,7 +54,7 @@ impl<'a> Rewrite<'a> for Fuse<'a> {
     fn expression(&mut self, expr: &'a Expr<'a>) -> &'a Expr<'a> {
         let build = Builder { arena: self.arena, place: expr.place };
         match expr.kind {
-            _ if expr.is_constant => expr,
+            _ if expr.is_constant || !expr.has_any(Features::PRODUCT) => expr,
             ExprKind::Update(operator, target, value) if self.changes(operator, value) => {
                 let ty = value.ty.value();
                 let result = build.binary(operator, build.convert(target, ty), value, ty);

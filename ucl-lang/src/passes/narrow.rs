@@ -2,64 +2,40 @@
 //!
 //! NVRTC keeps 64-bit arithmetic in `int i = get_global_id(0)`, which CUDA C++ never pays for.
 
-use bumpalo::Bump;
-
-use crate::tree::{Binary, Builder, Callee, Expr, ExprKind, Module, Rewrite};
+use crate::tree::{Binary, Builder, Callee, Expr, ExprKind, Features, Module};
 use crate::{Scalar, library};
 
 pub(super) fn item_arithmetic(module: &mut Module<'_>) {
-    for function in &mut module.functions {
-        function.body = function.body.map(|body| Narrow(module.arena).block(body));
-    }
+    module.replace(Features::QUERY, |build, expr| match expr.kind {
+        _ if !matches!(expr.ty.scalar(), Some(Scalar::I32 | Scalar::U32)) => None,
+        ExprKind::Convert(wide) => Some(build.convert(low_half(build, wide)?, expr.ty)),
+        ExprKind::Update(operator, target, wide) if wraps(operator) => {
+            Some(build.node(ExprKind::Update(operator, target, low_half(build, wide)?), expr.ty))
+        }
+        _ => None,
+    });
 }
 
-struct Narrow<'a>(&'a Bump);
-
-impl<'a> Rewrite<'a> for Narrow<'a> {
-    fn arena(&self) -> &'a Bump {
-        self.0
-    }
-
-    fn expression(&mut self, expr: &'a Expr<'a>) -> &'a Expr<'a> {
-        let expr = self.operands(expr);
-        self.narrowed(expr).unwrap_or(expr)
-    }
-}
-
-impl<'a> Narrow<'a> {
-    fn narrowed(&self, expr: &'a Expr<'a>) -> Option<&'a Expr<'a>> {
-        let build = Builder { arena: self.0, place: expr.place };
-        match expr.kind {
-            _ if !matches!(expr.ty.scalar(), Some(Scalar::I32 | Scalar::U32)) => None,
-            ExprKind::Convert(wide) => Some(build.convert(self.low_half(wide)?, expr.ty)),
-            ExprKind::Update(operator, target, wide) if wraps(operator) => {
-                Some(build.node(ExprKind::Update(operator, target, self.low_half(wide)?), expr.ty))
-            }
-            _ => None,
+/// The low half of `wide` as a `uint`, if that spares a work-item function its high half.
+fn low_half<'a>(build: Builder<'a>, wide: &'a Expr<'a>) -> Option<&'a Expr<'a>> {
+    let build = Builder { place: wide.place, ..build };
+    match wide.kind {
+        _ if wide.ty.scalar() != Some(Scalar::U64) => None,
+        ExprKind::Call(Callee::Builtin(name), axis)
+            if library::ITEM_FUNCTIONS[..library::ITEM_POSITIONS].contains(&name) =>
+        {
+            let narrow = build.arena.alloc_str(&name.replacen("get", "ucl", 1));
+            Some(build.call(Callee::Builtin(narrow), axis, Scalar::U32))
         }
-    }
-
-    /// The low half of `wide` as a `uint`, if that spares a work-item function its high half.
-    fn low_half(&self, wide: &'a Expr<'a>) -> Option<&'a Expr<'a>> {
-        let build = Builder { arena: self.0, place: wide.place };
-        match wide.kind {
-            _ if wide.ty.scalar() != Some(Scalar::U64) => None,
-            ExprKind::Call(Callee::Builtin(name), axis)
-                if library::ITEM_FUNCTIONS[..library::ITEM_POSITIONS].contains(&name) =>
-            {
-                let narrow = self.0.alloc_str(&name.replacen("get", "ucl", 1));
-                Some(build.call(Callee::Builtin(narrow), axis, Scalar::U32))
-            }
-            ExprKind::Binary(operator, left, right) if wraps(operator) => {
-                let halves = [self.low_half(left), self.low_half(right)];
-                halves.iter().any(Option::is_some).then(|| {
-                    let left = halves[0].unwrap_or_else(|| cut(build, left));
-                    let right = halves[1].unwrap_or_else(|| cut(build, right));
-                    build.binary(operator, left, right, Scalar::U32)
-                })
-            }
-            _ => None,
+        ExprKind::Binary(operator, left, right) if wraps(operator) => {
+            let halves = [low_half(build, left), low_half(build, right)];
+            halves.iter().any(Option::is_some).then(|| {
+                let left = halves[0].unwrap_or_else(|| cut(build, left));
+                let right = halves[1].unwrap_or_else(|| cut(build, right));
+                build.binary(operator, left, right, Scalar::U32)
+            })
         }
+        _ => None,
     }
 }
 

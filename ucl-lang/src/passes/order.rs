@@ -10,7 +10,7 @@ use bumpalo::Bump;
 
 use crate::library;
 use crate::tree::{
-    Binary, Callee, Expr, ExprKind, Module, Rewrite, Stmt, StmtKind, Unary, VariableId,
+    Binary, Callee, Expr, ExprKind, Features, Module, Rewrite, Stmt, StmtKind, Unary, VariableId,
 };
 use crate::types::{Kind, Space};
 
@@ -25,7 +25,7 @@ pub(super) fn left_to_right(module: &mut Module<'_>) {
     };
     for id in pass.module.call_order.clone() {
         let Some(body) = pass.module[id].body else { continue };
-        body.visit_expressions(&mut |expr| {
+        body.visit_with(Features::ADDRESS, &mut |expr| {
             if let ExprKind::Address(object) | ExprKind::Decay(object) = expr.kind {
                 pass.in_memory.extend(object.root());
             }
@@ -105,6 +105,9 @@ impl<'a> Rewrite<'a> for Order<'a, '_> {
 
 impl<'a> Order<'a, '_> {
     fn order(&mut self, expr: &'a Expr<'a>, is_read: bool) -> Ordered<'a> {
+        if !expr.has_any(Features::CALL | Features::ASSIGNMENT | Features::VOLATILE) {
+            return Ordered { steps: Vec::new(), expr, effects: self.reads(expr, is_read) };
+        }
         let mut ordered = if has_own_order(expr) {
             let outer = take(&mut self.total);
             let expr = self.operands(expr);
@@ -119,6 +122,14 @@ impl<'a> Order<'a, '_> {
         };
         ordered.effects.add(self.own_effects(expr, is_read));
         ordered
+    }
+
+    /// The effects of an expression that only reads.
+    fn reads(&mut self, expr: &'a Expr<'a>, is_read: bool) -> Effects {
+        let (mut effects, mut is_in_place) =
+            (self.own_effects(expr, is_read), expr.object_operand().is_some());
+        expr.each_operand(&mut |operand| effects.add(self.reads(operand, !take(&mut is_in_place))));
+        effects
     }
 
     fn join(&mut self, expr: &'a Expr<'a>, mut operands: Vec<Ordered<'a>>) -> Ordered<'a> {

@@ -66,6 +66,7 @@ impl Search {
 
     fn value(&mut self, expr: &Expr<'_>) {
         match expr.kind {
+            _ if self.unset.is_empty() => {}
             ExprKind::Assign(target, value) => {
                 self.find(target);
                 let before = self.sure_reads(target);

@@ -2,13 +2,11 @@
 
 use bumpalo::Bump;
 
-use crate::tree::{Builder, Callee, Expr, ExprKind, Module, Rewrite};
+use crate::tree::{Builder, Callee, Expr, ExprKind, Features, Module, Rewrite};
 use crate::types::Type;
 
 pub(super) fn records(module: &mut Module<'_>) {
-    for function in &mut module.functions {
-        function.body = function.body.map(|body| Copies(module.arena).block(body));
-    }
+    module.rewrite(Features::VOLATILE, &mut Copies(module.arena));
 }
 
 struct Copies<'a>(&'a Bump);

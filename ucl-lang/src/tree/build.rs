@@ -5,7 +5,7 @@ use bumpalo::Bump;
 use super::expression::{Callee, Expr, ExprKind};
 use super::operator::Binary;
 use super::statement::{Block, Stmt, StmtKind};
-use super::{Variable, VariableId};
+use super::{Features, Variable, VariableId};
 use crate::Scalar;
 use crate::constant::{self, Value};
 use crate::lex::Place;
@@ -35,13 +35,23 @@ impl<'a> Builder<'a> {
                 | ExprKind::Call(..)
         );
         let value = value_of(kind, &ty);
-        let leaf = Expr { kind, ty, place: self.place, value, is_constant, height: 0 };
-        let mut expr = leaf;
+        let leaf = Expr {
+            kind,
+            ty,
+            place: self.place,
+            value,
+            is_constant,
+            height: 0,
+            features: Features::default(),
+        };
+        let (mut is_constant, mut height, mut features) =
+            (is_constant, 0, Features::of_node(&leaf));
         leaf.each_operand(&mut |operand| {
-            expr.is_constant &= operand.is_constant;
-            expr.height = expr.height.max(operand.height + 1);
+            is_constant &= operand.is_constant;
+            height = height.max(operand.height + 1);
+            features = features | operand.features;
         });
-        expr
+        Expr { is_constant, height, features, ..leaf }
     }
 
     pub fn literal(self, value: Value, ty: impl Into<Type<'a>>) -> &'a Expr<'a> {

@@ -1,7 +1,7 @@
 //! Expressions and initialisers.
 
 use super::operator::{Binary, Unary};
-use super::{FunctionId, VariableId};
+use super::{Features, FunctionId, VariableId};
 use crate::constant::Value;
 use crate::lex::Place;
 use crate::types::Type;
@@ -20,6 +20,7 @@ pub(crate) struct Expr<'a> {
     pub is_constant: bool,
     /// The longest way down to a leaf, which bounds the stack of a pass.
     pub height: u32,
+    pub features: Features,
 }
 
 #[derive(Clone, Copy)]

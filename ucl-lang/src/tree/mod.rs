@@ -6,6 +6,7 @@
 
 mod build;
 mod expression;
+mod features;
 mod operator;
 mod shorthand;
 mod statement;
@@ -18,6 +19,7 @@ use bumpalo::Bump;
 
 pub(crate) use self::build::Builder;
 pub(crate) use self::expression::{Callee, Expr, ExprKind, Initializer};
+pub(crate) use self::features::Features;
 pub(crate) use self::operator::{Binary, Unary};
 pub(crate) use self::statement::{Block, Loop, Stmt, StmtKind, Unroll};
 pub(crate) use self::walk::Rewrite;

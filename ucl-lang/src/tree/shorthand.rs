@@ -1,6 +1,4 @@
-//! Short ways for a pass to make the variables and statements that it adds, and to change a node.
-
-use bumpalo::Bump;
+//! Short ways for a pass to make the variables and statements that it adds, and to change a statement.
 
 use super::{Block, Builder, Callee, Expr, ExprKind, Initializer, Loop, Module};
 use super::{Stmt, StmtKind, Unary, Variable, VariableId};
@@ -102,18 +100,5 @@ impl<'a> Stmt<'a> {
             same => same,
         };
         Self { kind, ..*self }
-    }
-}
-
-impl<'a> Expr<'a> {
-    /// The same expression with what `change` makes of each of its operands, in their order.
-    pub fn with_operands(
-        &'a self,
-        arena: &'a Bump,
-        change: &mut dyn FnMut(&'a Self) -> &'a Self,
-    ) -> &'a Self {
-        let mut operands = Vec::new();
-        self.each_operand(&mut |operand| operands.push(change(operand)));
-        self.on_operands(arena, &operands)
     }
 }

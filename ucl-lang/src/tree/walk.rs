@@ -5,8 +5,10 @@ use bumpalo::Bump;
 use super::build::Builder;
 use super::expression::{Expr, ExprKind, Initializer};
 use super::statement::{Block, Loop, Stmt, StmtKind};
+use super::{Features, Module};
 
 impl<'a> Expr<'a> {
+    #[inline]
     pub fn each_operand(&self, each: &mut dyn FnMut(&'a Expr<'a>)) {
         use ExprKind as E;
         match self.kind {
@@ -42,6 +44,27 @@ impl<'a> Expr<'a> {
             is_changed |= rest.next().is_some_and(|&it| !std::ptr::eq(old, it))
         });
         if is_changed { rebuilt(arena, self, new) } else { self }
+    }
+
+    /// The same expression with what `change` makes of each of its operands, in their order.
+    pub fn with_operands(
+        &'a self,
+        arena: &'a Bump,
+        change: &mut dyn FnMut(&'a Self) -> &'a Self,
+    ) -> &'a Self {
+        // Most passes change little, so this stays empty until an operand does change.
+        let (mut operands, mut position) = (Vec::new(), 0);
+        self.each_operand(&mut |old| {
+            let new = change(old);
+            if !std::ptr::eq(old, new) {
+                if operands.is_empty() {
+                    self.each_operand(&mut |it| operands.push(it));
+                }
+                operands[position] = new;
+            }
+            position += 1;
+        });
+        if operands.is_empty() { self } else { rebuilt(arena, self, &operands) }
     }
 
     /// Shows this expression and then all inside it.
@@ -142,11 +165,12 @@ pub(crate) trait Rewrite<'a> {
     fn operands(&mut self, expr: &'a Expr<'a>) -> &'a Expr<'a> {
         if let ExprKind::Compound(initializer) = expr.kind {
             let kind = ExprKind::Compound(self.arena().alloc(self.initializer(*initializer)));
-            return self.arena().alloc(Expr { kind, ..*expr });
+            let build = Builder { arena: self.arena(), place: expr.place };
+            return build
+                .arena
+                .alloc(Expr { is_constant: expr.is_constant, ..build.describe(kind, expr.ty) });
         }
-        let mut operands = Vec::new();
-        expr.each_operand(&mut |old| operands.push(self.expression(old)));
-        expr.on_operands(self.arena(), &operands)
+        expr.with_operands(self.arena(), &mut |operand| self.expression(operand))
     }
 
     /// `statement` with its expressions and blocks rewritten.
@@ -170,6 +194,45 @@ pub(crate) trait Rewrite<'a> {
             same @ (S::Case(_) | S::Label(_) | S::Goto(_) | S::Break | S::Continue) => same,
         };
         Stmt { kind, ..*statement }
+    }
+}
+
+impl<'a> Module<'a> {
+    /// Runs `pass` on each body that has any of the `features`.
+    pub fn rewrite(&mut self, features: Features, pass: &mut impl Rewrite<'a>) {
+        for body in self.functions.iter_mut().filter_map(|function| function.body.as_mut()) {
+            if body.has_any(features) {
+                *body = pass.block(*body);
+            }
+        }
+    }
+
+    /// Offers each expression with any of the `features` to `change`, from the inside out.
+    pub fn replace(&mut self, features: Features, change: Change<'a>) {
+        self.rewrite(features, &mut Replace { arena: self.arena, features, change });
+    }
+}
+
+/// Gives what takes the place of an expression, if anything does.
+type Change<'a> = fn(Builder<'a>, &'a Expr<'a>) -> Option<&'a Expr<'a>>;
+
+struct Replace<'a> {
+    arena: &'a Bump,
+    features: Features,
+    change: Change<'a>,
+}
+
+impl<'a> Rewrite<'a> for Replace<'a> {
+    fn arena(&self) -> &'a Bump {
+        self.arena
+    }
+
+    fn expression(&mut self, expr: &'a Expr<'a>) -> &'a Expr<'a> {
+        if !expr.has_any(self.features) {
+            return expr;
+        }
+        let expr = self.operands(expr);
+        (self.change)(Builder { arena: self.arena, place: expr.place }, expr).unwrap_or(expr)
     }
 }
 
