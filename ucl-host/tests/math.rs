@@ -27,7 +27,13 @@ const FUNCTIONS: &[Function] = &[
     ("exp10(x)", 3.0, |x, _| pxfm::f_exp10(x)),
     ("exp2(x)", 3.0, |x, _| pxfm::f_exp2(x)),
     ("expm1(x)", 3.0, |x, _| pxfm::f_expm1(x)),
+    ("fmod(x, y)", 0.0, |x, y| x % y),
     ("hypot(x, y)", 4.0, pxfm::f_hypot),
+    ("ldexp(x, (int)clamp(y, -760, 760) * 3)", 0.0, |x, y| {
+        ldexp(x, y.clamp(-760.0, 760.0) as i32 * 3)
+    }),
+    ("frexp(x, &e)", 0.0, |x, _| ldexp(x, -exponent(x))),
+    ("(frexp(x, &e), e)", 0.0, |x, _| exponent(x).into()),
     ("log(x)", 3.0, |x, _| pxfm::f_log(x)),
     ("log10(x)", 3.0, |x, _| pxfm::f_log10(x)),
     ("log1p(x)", 2.0, |x, _| pxfm::f_log1p(x)),
@@ -39,6 +45,20 @@ const FUNCTIONS: &[Function] = &[
     ("tan(x)", 5.0, |x, _| pxfm::f_tan(x)),
     ("tanh(x)", 5.0, |x, _| pxfm::f_tanh(x)),
 ];
+
+unsafe extern "C" {
+    /// The C library's.
+    safe fn ldexp(x: f64, n: i32) -> f64;
+}
+
+/// The least `n` for which `x` is smaller than 2 to the power of `n`.
+fn exponent(x: f64) -> i32 {
+    let estimate = x.abs().log2() as i32;
+    let fitting = (-1..3)
+        .map(|more| estimate.saturating_add(more))
+        .find(|&n| x.abs() < ldexp(1.0, n) || n == 1024);
+    fitting.filter(|_| x != 0.0 && x.is_finite()).unwrap_or(0)
+}
 
 const COUNT: usize = 1 << 15;
 
@@ -54,6 +74,7 @@ fn kernels<'a>(real: &str, calls: impl IntoIterator<Item = &'a str>) -> String {
             "kernel void k{index}(global double *out, global const double *xs, global const double *ys) {{
                 size_t i = get_global_id(0);
                 {real} x = xs[i], y = ys[i];
+                int e;
                 out[i] = {call};
             }}\n"
         )
@@ -151,7 +172,12 @@ fn a_loop_over_items_is_vectorised_whatever_common_functions_it_calls() -> Resul
         mad(x, y, x) + convert_int_sat_rte(x) + powr(x, y) + fdim(x, y) + tanpi(x) + pown(x, 3) + \
         smoothstep(y, y+1, x) + sign(x) + native_exp((float)x) + (x > y ? sincos(x, &y) : 0)"
         .split(" + ");
-    let calls: Vec<&str> = FUNCTIONS.iter().map(|function| function.0).chain(others).collect();
+    let calls: Vec<&str> = FUNCTIONS
+        .iter()
+        .map(|function| function.0)
+        .filter(|it| !it.contains("fmod"))
+        .chain(others)
+        .collect();
     for (real, calls) in calls.chunks(8).flat_map(|calls| [("float", calls), ("double", calls)]) {
         let text = kernels(real, [calls.join(" + ").as_str()]);
         // Each compiler refuses the other's way to ask for a report.

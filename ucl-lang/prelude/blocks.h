@@ -7,13 +7,20 @@
 // GCC would spend half of a build on copies of the body for the items that fill no vector.
 #define UCL_INDEPENDENT _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
 #endif
-#define ucl_block_size(d) ((long)ucl_self.local_size(d))
-#define ucl_first_id() (ucl_self.group_id(0) * ucl_self.local_size(0))
+#define ucl_block_size(d) ((long)(d == 0 ? ucl_self.block.x : d == 1 ? ucl_self.block.y : ucl_self.block.z))
+#define ucl_first_id() (ucl_self.group.x * ucl_self.block.x)
 // Were these `const`, GCC would keep them in memory and not vectorise.
 #define ucl_enter_row(y, z) ucl_item ucl_row = ucl_self.in_row(y, z), &ucl_self = ucl_row
 #define ucl_enter_item(x) ucl_item ucl_one = ucl_self.along_row(x), &ucl_self = ucl_one
 #define ucl_next_row(row, y, z, width, height) (row += width, ++y == height ? y = 0, ++z : 0)
 #define ucl_copy_bytes(to, from, count) __builtin_memcpy((void *)to, (const void *)from, count)
+#define ucl_last_lane(first, width, count) uint((count) - (first) < (width) ? (count) - (first) - 1 : (width) - 1)
+
+// Gives a planar array its initial value.
+template <class T, class U, size_t N> inline void ucl_spread(T (&to)[N], long item, const U &from) { to[item] = from; }
+template <class T, class U, size_t N> inline void ucl_spread(T (&to)[N], long item, const U (&from)[N]) {
+    for (size_t i = 0; i < N; ++i) ucl_spread(to[i], item, from[i]);
+}
 
 // The item at `first` has `value`, and each next one `stride` more. These lower `end`, so that the
 // items before it agree with the first on a comparison, and give its outcome.

@@ -22,7 +22,7 @@ uint swap(local uint *tile, uint v, uint by) {
 const START: &str = "(global const uint *x, global uint *y, global uint *z, int n, uint m) {
     local uint tile[1024];
     int item = place(), i = get_global_id(0), k;
-    uint u = get_local_id(0), seed = i, row[3] = {1, 2, m}, wide[20] = {n};
+    uint u = get_local_id(0), seed = i, row[3] = {1, 2, m}, wide[20] = {n}, many[9] = {u};
     size_t own = i + get_global_size(0) * (get_global_id(1) + get_global_size(1) * get_global_id(2));
     int4 lanes = (int4)(n, 1, i, 3);
     Pair pair = {n, {u, 5}};
@@ -43,7 +43,9 @@ const UNIFORM: [&str; 7] = [
     "(x[n] % 9)",
     "(m + (uint)item / 2000)",
 ];
-const IDS: [&str; 11] = [
+const IDS: [&str; 13] = [
+    "get_sub_group_id()",
+    "get_sub_group_local_id()",
     "i",
     "u",
     "item",
@@ -56,7 +58,9 @@ const IDS: [&str; 11] = [
     "((int)u & 7)",
     "(get_local_id(0) >> 5)",
 ];
-const PARTS: [&str; 8] = [
+const PARTS: [&str; 10] = [
+    "many[m]",
+    "many[u % 9]",
     "lanes.x",
     "lanes.z",
     "pair.a",
@@ -67,8 +71,10 @@ const PARTS: [&str; 8] = [
     "*pointer",
 ];
 
-/// A helper with a pointer, and loops of exact floating-point arithmetic that items leave apart.
-const SPECIAL: [&str; 4] = [
+/// A helper with a pointer, and loops of exact arithmetic that items leave apart.
+const SPECIAL: [&str; 6] = [
+    "for (uint v = seed % 99 + 1; v > 1; v = v % 3 ? v - 1 : v / 3) lanes.y += v;",
+    "for (uint j = 0; j < m; j++) many[j + 1] += many[m] + many[j] + i;",
     "pair.a += next(&seed);",
     "lanes.w ^= next(row);",
     "{ float f = u % 9; while (f < n) { f = f * 2 + 1; if (f == 15) break; lanes.y++; } }",

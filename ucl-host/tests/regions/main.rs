@@ -77,6 +77,8 @@ fn kernel(body: &str) -> String {
 fn what_crosses_a_barrier_keeps_its_value() -> Result<()> {
     for body in [
         "int a[40]; for (int j = 0; j < 40; j++) a[j] = i * j; y[own] = swap(tile, a[m], 1) + a[i % 40];",
+        "short a[3][7] = {{1, i}, {3}}; char s[20] = \"ab\"; for (int j = 0; j < m; j++) { a[j % 3][j] += swap(tile, a[0][1], j); s[i % 20]++; }
+         y[own] = a[m % 3][i % 7] + a[0][1] + s[1];",
         "int v = i, *p = &v; barrier(CLK_LOCAL_MEM_FENCE); *p += 2; barrier(CLK_LOCAL_MEM_FENCE); y[own] = *p;",
         "union { float f; uint u; } v = {i}; float3 w = i; bool odd = i & 1; volatile short s = i;
          barrier(CLK_LOCAL_MEM_FENCE); y[own] = v.u + w.z + odd + s;",

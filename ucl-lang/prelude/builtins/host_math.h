@@ -1,6 +1,6 @@
 // The host's own math functions, which replace those of math.h so that loops over items vectorise.
 //
-// They call nothing, read no table, and have only branches that a compiler can turn into selections.
+// But for `fmod`, they call nothing, read no table, and have only branches that a compiler can turn into selections.
 // Every product that meets a sum is an explicit `fma`, so a vector's lane and a lone item round alike.
 // `$f` rounds a constant once, and a name with `_lost` holds what rounding took from its partner.
 
@@ -78,6 +78,37 @@ template <class T> inline T within(T x, T low, T high) {
 
 //: fdim | real | binary
 inline $T fdim($T x, $T y) { return x <= y ? 0 : x - y; }
+
+//: fmod | real | binary
+// The C library takes a step for each bit of the quotient. Here that is off by at most 1.
+inline $T fmod($T x, $T y) {
+    $T size = fabs(x), divisor = fabs(y), quotient = trunc(size / divisor);
+    if (!(fuses && quotient < by_type<$T>(0x1p23f, 0x1p52) && divisor < infinity())) return libm::fmod$f(x, y);
+    $T rest = fma(-quotient, divisor, size);
+    return copysign(fma(rest < 0 ? 1 - quotient : rest < divisor ? -quotient : -1 - quotient, divisor, size), x);
+}
+
+//: frexp | real | with_output
+inline $T frexp($T x, int *exponent) {
+    constexpr $U field = ~$U(0) >> 1 >> fraction_bits<$T> << fraction_bits<$T>;
+    bool subnormal = fabs(x) < by_type<$T>(0x1p-126f, 0x1p-1022), plain = (x != 0) & (fabs(x) < infinity());
+    $U bits = bits_of(subnormal ? x * $T(0x1p64) : x), half = bits_of($T(0.5));
+    $S power = $S((bits & field) - half) >> fraction_bits<$T>;
+    *exponent = int(plain ? power - (subnormal ? 64 : 0) : 0);
+    return plain ? from_bits((bits & ~field) | half) : x;
+}
+
+//: ldexp | real | with_int
+// In three steps, of which only the last can round a result that is not zero.
+inline $T ldexp($T x, int n) {
+#ifdef __clang__
+#pragma clang fp reassociate(off)
+#endif
+    constexpr $S most = sizeof(x) == 4 ? 127 : 1023, down = 2 - most + fraction_bits<$T>;
+    auto step = []($S left) { return left > most ? most : left < 1 - most ? down : 0; };
+    $S first = step(n), second = step(n - first), third = within<$S>(n - first - second, 1 - most, most);
+    return x * power_of_two($U(first)) * power_of_two($U(second)) * power_of_two($U(third));
+}
 
 //: _own_hypot | real
 inline $T own_hypot($T x, $T y) {

@@ -74,8 +74,3 @@ template <class T, class C, int N> inline vec<T, N> select(vec<T, N> a, given<ve
     for (int i = 0; i < N; ++i) a[i] = mask_of<T>(c[i]) < 0 ? b[i] : a[i];
     return a;
 }
-template <class T, class C, int N>
-inline vec<T, N> select(given<T> a, vec<T, N> b, vec<C, N> c) { return (select)(vec<T, N>(a), b, c); }
-template <class T, class C, int N, class = decltype(double(T()))> inline vec<T, N> select(T a, T b, vec<C, N> c) {
-    return (select)(vec<T, N>(a), vec<T, N>(b), c);
-}

@@ -9,6 +9,7 @@
 #endif
 
 //: !ucl_sub_group_slot_int !ucl_sub_group_slot_uint !ucl_sub_group_slot_long !ucl_sub_group_slot_ulong !ucl_sub_group_slot_float !ucl_sub_group_slot_double
+//: !ucl_sub_group_slot_unsigned
 #ifdef __cplusplus
 // All items of a block run on one thread. As `const`, the search for its storage leaves the loops.
 __attribute__((const, noinline)) static $B *ucl_slots_$B() {
@@ -32,6 +33,20 @@ __attribute__((const, noinline)) static $B *ucl_slots_$B() {
 inline $T $N(UCL_SLOT $T *own, uint lane, uint last, uint by, uint width) {
     const uint source = ucl_source_$B(lane, by, ucl_segment(width));
     return own[(int)(source - lane) & -(int)(source <= last)];
+}
+
+//: ucl_lane_of_shuffle ucl_lane_of_shuffle_up ucl_lane_of_shuffle_down ucl_lane_of_shuffle_xor
+// These two are the host's form of a shuffle.
+inline uint $N(uint lane, uint by, uint width) { return ucl_source_$B(lane, by, ucl_segment(width)); }
+
+//: ucl_stage_permute | wide
+__attribute__((noinline)) inline void ucl_permute($T *slots, uint last, const uint *sources) {
+    $T old[$L];
+    __builtin_memcpy(old, slots, sizeof old);
+    _Pragma("GCC unroll 4") for (uint i = 0; i <= last; ++i) slots[i] = old[sources[i] <= last ? sources[i] : i];
+}
+inline void $N($T *slots, uint lane, uint last, const uint *sources) {
+    if (lane == 0) ucl_permute(slots, last, sources);
 }
 
 //: _UCL_EACH_STEP

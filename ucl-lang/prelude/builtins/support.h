@@ -1,5 +1,5 @@
 // What the other files build on: facts about number types, and the vector forms of scalar functions.
-// src/builtins/library.rs describes the format of these files.
+// src/builtins/sections.rs describes the format of these files.
 
 //: _schar
 using schar = signed char;
@@ -67,7 +67,6 @@ template <class T, int N> inline vec<decltype($N(T(), T())), N> $N(vec<T, N> x, 
     for (int i = 0; i < N; ++i) r[i] = $N(x[i], y[i]);
     return r;
 }
-template <class T, int N> inline auto $N(given<T> x, vec<T, N> y) { return ($N)(vec<T, N>(x), y); }
 
 //: +ternary
 template <class T, int N>
@@ -76,10 +75,6 @@ inline vec<decltype($N(T(), T(), T())), N> $N(vec<T, N> x, given<vec<T, N>> y, g
     for (int i = 0; i < N; ++i) r[i] = $N(x[i], y[i], z[i]);
     return r;
 }
-template <class T, int N>
-inline auto $N(given<T> x, vec<T, N> y, given<vec<T, N>> z) { return ($N)(vec<T, N>(x), y, z); }
-template <class T, int N>
-inline auto $N(given<T> x, given<T> y, vec<T, N> z) { return ($N)(vec<T, N>(x), vec<T, N>(y), z); }
 
 //: +with_int
 template <class T, int N> inline vec<decltype($N(T(), 0)), N> $N(vec<T, N> x, given<vec<int, N>> n) {
@@ -112,4 +107,3 @@ template <class T, int N> inline vec<mask_of<T>, N> $N(vec<T, N> x, given<vec<T,
     for (int i = 0; i < N; ++i) r[i] = -$N(x[i], y[i]);
     return r;
 }
-template <class T, int N> inline auto $N(given<T> x, vec<T, N> y) { return ($N)(vec<T, N>(x), y); }

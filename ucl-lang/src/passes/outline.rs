@@ -5,7 +5,7 @@
 
 use bumpalo::Bump;
 
-use crate::tree::{Builder, Callee, Expr, ExprKind, Module, Rewrite};
+use crate::tree::{Builder, Callee, Expr, ExprKind, Features, Module, Rewrite};
 use crate::{Scalar, builtins};
 
 /// The most that a function may cost with all its calls inline, counted in calls of a float's `exp`.
@@ -15,7 +15,7 @@ pub(super) fn crowded_math(module: &mut Module<'_>) {
     let mut costs = vec![0_u32; module.functions.len()];
     for &id in &module.call_order {
         let Some(body) = module[id].body else { continue };
-        body.visit_expressions(&mut |expr| {
+        body.visit_with(Features::CALL, &mut |expr| {
             let cost = match expr.kind {
                 ExprKind::Call(Callee::Function(callee), _) => costs[callee.0],
                 _ => outlined(expr).map_or(0, |(_, cost)| cost),
@@ -30,6 +30,11 @@ pub(super) fn crowded_math(module: &mut Module<'_>) {
             module[id].body = module[id].body.map(|body| pass.block(body));
         }
     }
+}
+
+/// Whether `expr` calls one of the math functions that take dozens of instructions.
+pub(super) fn is_long_math(expr: &Expr<'_>) -> bool {
+    outlined(expr).is_some()
 }
 
 /// The function that stands for `call` out of line, and what `call` costs inline.

@@ -139,7 +139,7 @@ impl<'a> Lower<'a, '_> {
         if self.module.sub_groups.exchange == Exchange::Ptx {
             return Some(build.call(Callee::Builtin("ucl_sub_group_vote"), &[vote], Scalar::U32));
         }
-        let lane = build.call(Callee::Builtin("ucl_sub_group_lane"), &[], Scalar::U32);
+        let lane = build.builtin("get_sub_group_local_id", &[], Scalar::U32);
         let bit = build.binary(Binary::ShiftLeft, vote, lane, Scalar::U32);
         self.collective(build, "sub_group_reduce_add", Operation::Reduce, &[bit])
     }
@@ -191,10 +191,13 @@ impl<'a> Lower<'a, '_> {
             build.call(Callee::Builtin(build.arena.alloc_str(name)), arguments, ty)
         };
         let qualifiers = Qualifiers { space: Space::Local, ..Qualifiers::default() };
-        let held = Type { qualifiers, ..scalar.into() };
-        let pointer = Kind::Pointer(build.arena.alloc(held)).into();
-        let address = call(&format!("ucl_sub_group_slot_{}", scalar.kernel_name()), &[], pointer);
-        let slot = build.node(ExprKind::Dereference(address), held);
+        let slot_of = |array: &str, scalar: Scalar| {
+            let held = Type { qualifiers, ..scalar.into() };
+            let pointer = Kind::Pointer(build.arena.alloc(held)).into();
+            let address = call(&format!("ucl_sub_group_slot_{array}"), &[], pointer);
+            (address, build.node(ExprKind::Dereference(address), held))
+        };
+        let (address, slot) = slot_of(scalar.kernel_name(), scalar);
         let fence = build.describe(ExprKind::Named("CLK_LOCAL_MEM_FENCE"), Scalar::I32.into());
         let fence = build.arena.alloc(Expr { value: Some(Value::Integer(1)), ..fence });
         let wait = build.evaluate(call(BARRIER, &[fence], Type::VOID));
@@ -204,7 +207,17 @@ impl<'a> Lower<'a, '_> {
         let stage = |ty| call(&name.replace("sub_group", "ucl_stage"), &arguments, ty);
         let (id, result) = self.module.temporary("result", scalar.into(), build.place);
         let mut body = vec![build.assign(slot, parameters[0]), wait];
-        if Operation::named(name) == Some(Operation::Shuffle) {
+        let is_shuffle = Operation::named(name) == Some(Operation::Shuffle);
+        if is_shuffle && self.dialect == Dialect::Host {
+            // Each lane says which one it reads, so that no region is needed between the barriers.
+            let (sources, source) = slot_of("unsigned", Scalar::U32);
+            let own = [place("get_sub_group_local_id"), parameters[1], parameters[2]];
+            let lane = call(&name.replace("sub_group", "ucl_lane_of"), &own, Scalar::U32.into());
+            let permute =
+                call("ucl_stage_permute", &[&places[..], &[sources]].concat(), Type::VOID);
+            body.insert(0, build.assign(source, lane));
+            body.extend([build.evaluate(permute), wait, build.declare(id, slot)]);
+        } else if is_shuffle {
             body.extend([build.declare(id, stage(scalar.into())), wait]);
         } else {
             body.extend([build.evaluate(stage(Type::VOID)), wait, build.declare(id, slot)]);

@@ -3,7 +3,9 @@
 use super::prelude::Part;
 use super::{Cpp, Platform};
 use crate::emit::c::{ASSIGNMENT, Emitter};
-use crate::tree::{Block, Expr, ExprKind, Function, Initializer, Stmt, StmtKind, Variable};
+use crate::tree::{
+    Block, Expr, ExprKind, Features, Function, Initializer, Stmt, StmtKind, Variable,
+};
 use crate::types::{Record, Space, Type};
 use crate::{Scalar, names};
 
@@ -216,7 +218,7 @@ impl<'a, P: Platform> Cpp<'a, '_, P> {
         let spelling = self.module.arena.alloc_str(&format!("ucl_whole_{}", kernel.spelling));
         let whole = Function { spelling, local_variables: Vec::new(), ..kernel.clone() };
         self.out.go_to(kernel.place);
-        self.push(if kernel.is_small { "__attribute__((always_inline, flatten)) " } else { "" });
+        self.push(if kernel.is_small { "__attribute__((flatten)) " } else { "" });
         self.entry(&whole);
         self.body(&whole, body);
     }
@@ -246,7 +248,7 @@ impl<'a, P: Platform> Cpp<'a, '_, P> {
         self.out.depth += 1;
         // A compound literal outlives its expression, and may be written.
         let mut declared = std::collections::HashSet::new();
-        body.visit_expressions(&mut |expr| {
+        body.visit_with(Features::COMPOUND, &mut |expr| {
             if matches!(expr.kind, ExprKind::Compound(_)) && declared.insert(&raw const *expr) {
                 let name = self.name_object(expr);
                 let declaration = self.declare_writable(&expr.ty, &name);

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use super::helpers::Helpers;
 use crate::Scalar;
 use crate::constant::Value;
-use crate::tree::{Binary, Builder, Expr, FunctionId, Module, Stmt, VariableId};
+use crate::limits::SUB_GROUP_ITEMS;
+use crate::tree::{Binary, Builder, Expr, ExprKind, FunctionId, Module, Stmt, VariableId};
 use crate::types::{Kind, Type};
 
 /// The host's largest block.
@@ -34,8 +35,11 @@ pub(super) struct Frame<'a, 'm> {
     pub unrolled: HashSet<VariableId>,
     /// The variables that a pointer may reach from a later item loop.
     pub pinned: HashSet<VariableId>,
+    /// The arrays that get a row of slots for each element, should they outlive an item loop.
+    pub planar: HashSet<VariableId>,
     /// The addresses of the item loops' bodies.
     pub item_loops: HashSet<*const Stmt<'a>>,
+    /// In whole sub-groups, whose slots are read at once.
     most_items: u64,
 }
 
@@ -64,8 +68,12 @@ impl<'a, 'm> Frame<'a, 'm> {
             x,
             unrolled: HashSet::new(),
             pinned: HashSet::new(),
+            planar: HashSet::new(),
             item_loops: HashSet::new(),
-            most_items: items.unwrap_or(MOST_ITEMS).min(MOST_ITEMS),
+            most_items: items
+                .unwrap_or(MOST_ITEMS)
+                .min(MOST_ITEMS)
+                .next_multiple_of(SUB_GROUP_ITEMS.into()),
         }
     }
 
@@ -95,6 +103,20 @@ impl<'a, 'm> Frame<'a, 'm> {
         self.build.binary(operator, left, right, ty)
     }
 
+    /// Whether a compiler knows `index` once it has unrolled the loops within an item loop.
+    pub fn is_constant(&self, index: &'a Expr<'a>) -> bool {
+        let mut is_constant = true;
+        index.visit(&mut |it| {
+            is_constant &= match it.kind {
+                ExprKind::Variable(id) => {
+                    it.is_constant || (self.unrolled.contains(&id) && !self.outer.contains(&id))
+                }
+                kind => !matches!(kind, ExprKind::Call(..)),
+            }
+        });
+        is_constant
+    }
+
     pub fn items(&self) -> &'a Expr<'a> {
         let [x, y, z] = self.sizes;
         self.compute(self.compute(x, Binary::Multiply, y), Binary::Multiply, z)
@@ -107,8 +129,16 @@ impl<'a, 'm> Frame<'a, 'm> {
 
     /// An array with an element for each item.
     pub fn slots(&mut self, ty: Type<'a>) -> (VariableId, &'a Expr<'a>) {
-        let array = Kind::Array(self.module.arena.alloc(ty), Some(self.most_items + STAGGER));
-        self.module.temporary("slots", Type { aligned: 64, ..array.into() }, self.build.place)
+        self.aligned(self.slots_type(ty))
+    }
+
+    pub fn slots_type(&self, ty: Type<'a>) -> Type<'a> {
+        Kind::Array(self.module.arena.alloc(ty), Some(self.most_items + STAGGER)).into()
+    }
+
+    /// A new array that starts a line of the cache.
+    pub fn aligned(&mut self, array: Type<'a>) -> (VariableId, &'a Expr<'a>) {
+        self.module.temporary("slots", Type { aligned: 64, ..array }, self.build.place)
     }
 
     /// A loop over consecutive parts of `span`. The statements that `each` gives for a part may

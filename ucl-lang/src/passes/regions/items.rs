@@ -140,7 +140,11 @@ pub(super) fn stride(uniformity: &Uniformity, object: &Expr<'_>) -> Option<i64> 
 /// Whether the compiler may be told that no item depends on another. Private memory is reused by
 /// each. And once told, a compiler reorders one item's own accesses to merge them, unless each is
 /// a whole vector already.
-fn is_independent(frame: &Frame<'_, '_>, uniformity: &Uniformity, statements: &[Stmt<'_>]) -> bool {
+fn is_independent<'a>(
+    frame: &Frame<'a, '_>,
+    uniformity: &Uniformity,
+    statements: &[Stmt<'a>],
+) -> bool {
     let (mut stored, mut has_order, mut merges) = (Vec::new(), false, false);
     for access in uses::accesses(statements) {
         let (Access::Load(object) | Access::Store(object)) = access else {
@@ -160,33 +164,35 @@ fn is_independent(frame: &Frame<'_, '_>, uniformity: &Uniformity, statements: &[
             && object.ty.scalar().is_none_or(|it| stride != Some(it.size() as i64));
         stored.extend(is_store.then_some(space));
     }
-    let mut is_in_registers = true;
+    let own = Uses::of(statements).declared;
+    let is_apart = |array: &Expr<'a>, index: &'a Expr<'a>| {
+        uses::owner(array).is_none_or(|id| {
+            let has_slots = frame.planar.contains(&id) && !own.contains(&id);
+            frame.outer.contains(&id) || (has_slots && uniformity.is_uniform(index))
+        }) || frame.is_constant(index)
+    };
+    let mut shares = has_order && merges;
     uses::each_statement(statements, &mut |statement| {
-        statement.each_expression(&mut |expr| is_in_registers &= fits_registers(frame, expr));
+        // Its initial value passes through memory.
+        shares |=
+            matches!(statement.kind, StmtKind::Declare(id, Some(_)) if frame.planar.contains(&id));
+        statement.each_expression(&mut |expr| shares |= shares_private_memory(expr, &is_apart));
     });
-    is_in_registers && !(has_order && merges)
+    !shares
 }
 
-/// Whether the item's own variables in `expr` need no memory.
-fn fits_registers<'a>(frame: &Frame<'_, '_>, expr: &'a Expr<'a>) -> bool {
+/// Whether `expr` uses a private variable that one item after another keeps at the same address.
+fn shares_private_memory<'a>(
+    expr: &'a Expr<'a>,
+    is_apart: &dyn Fn(&Expr<'a>, &'a Expr<'a>) -> bool,
+) -> bool {
+    let inner = |it| shares_private_memory(it, is_apart);
     if let ExprKind::Index(&Expr { kind: ExprKind::Decay(array), .. }, index) = expr.kind {
-        let is_shared = uses::owner(array).is_none_or(|id| frame.outer.contains(&id));
-        let mut is_constant = true;
-        index.visit(&mut |it| {
-            is_constant &= match it.kind {
-                ExprKind::Variable(id) => {
-                    it.is_constant || (frame.unrolled.contains(&id) && !frame.outer.contains(&id))
-                }
-                kind => !matches!(kind, ExprKind::Call(..)),
-            }
-        });
-        return (is_shared || is_constant)
-            && fits_registers(frame, array)
-            && fits_registers(frame, index);
+        return !is_apart(array, index) || inner(array) || inner(index);
     }
-    let mut fits = !needs_private_memory(expr);
-    expr.each_operand(&mut |operand| fits &= fits_registers(frame, operand));
-    fits
+    let mut shares = needs_private_memory(expr);
+    expr.each_operand(&mut |operand| shares |= inner(operand));
+    shares
 }
 
 struct Items<'a, 'm, 'f> {

@@ -1,11 +1,12 @@
 //! Gives slots to the variables that outlive an item loop, and declares all the block's memory.
 //!
 //! A small variable has an array for each of its numbers, so that neighbours' values form a vector.
-//! An item loop copies it in at its start, and out at its end. Any other lives in its slot.
+//! An item loop copies it in at its start, and out at its end. Any other lives in its slot, and a
+//! *planar* array in a slot for each element, so that those too form vectors.
 //! The arrays and the `__local` variables form the frame of the block's function: an arena on the
 //! worker's stack, in which the compiler knows that nothing overlaps.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use bumpalo::Bump;
 
@@ -22,8 +23,50 @@ use crate::types::{Kind, Type};
 /// The most numbers of a variable that is copied.
 const COPIED_NUMBERS: usize = 16;
 
+/// The most elements of a planar array. An item that walks through one touches as many cache lines.
+const PLANAR_ELEMENTS: u64 = 256;
+
 /// Half of a worker's stack.
 const ARENA_BYTES: u64 = 4 << 20;
+
+/// The arrays of scalars that no pointer reaches, and that a compiler would not hold in registers.
+pub(super) fn planar_arrays<'a>(
+    frame: &Frame<'a, '_>,
+    statements: &[Stmt<'a>],
+) -> HashSet<VariableId> {
+    // By how many the computed indices outnumber the constant ones.
+    let mut margins = BTreeMap::<VariableId, isize>::new();
+    uses::each_expression(statements, &mut |expr| {
+        if let (ExprKind::Index(_, index), Some(id)) = (expr.kind, uses::owner(expr)) {
+            *margins.entry(id).or_default() += if frame.is_constant(index) { -1 } else { 1 };
+        }
+    });
+    Uses::of(statements).escaped.iter().for_each(|id| _ = margins.remove(id));
+    margins.retain(|&id, margin| {
+        let least = if *margin > 0 { 1 } else { COPIED_NUMBERS as u64 + 1 };
+        elements(&frame.module[id].ty)
+            .is_some_and(|count| (least..=PLANAR_ELEMENTS).contains(&count))
+    });
+    margins.into_keys().collect()
+}
+
+/// How many there are in a scalar, or in an array of scalars with any number of dimensions.
+fn elements(ty: &Type<'_>) -> Option<u64> {
+    match ty.kind {
+        Kind::Array(element, length) => elements(element)?.checked_mul(length?),
+        _ => ty.scalar().map(|_| 1),
+    }
+}
+
+/// The array `ty` with `slots` in place of each scalar.
+fn planes<'a>(arena: &'a Bump, ty: &Type<'a>, slots: &dyn Fn(Type<'a>) -> Type<'a>) -> Type<'a> {
+    match ty.kind {
+        Kind::Array(element, length) => {
+            Kind::Array(arena.alloc(planes(arena, element, slots)), length).into()
+        }
+        _ => slots(*ty),
+    }
+}
 
 pub(super) fn run<'a>(
     frame: Frame<'a, '_>,
@@ -62,14 +105,20 @@ pub(super) fn run<'a>(
                 reason: "keeps a variable with an alignment of its own",
             });
         }
+        let is_planar = keep.frame.planar.contains(&id);
         let mut slots = |ty| {
-            let (id, slots) = keep.frame.slots(ty);
+            let row = |ty| keep.frame.slots_type(ty);
+            let ty = if is_planar { planes(build.arena, &ty, &row) } else { row(ty) };
+            let (id, slots) = keep.frame.aligned(ty);
             arena.push(id);
             bytes = bytes.saturating_add(slots.ty.size().unwrap_or(0));
             slots
         };
         let mut numbers = Vec::new();
-        if !all.escaped.contains(&id) && list_numbers(build, variable, &mut numbers).is_some() {
+        if !is_planar
+            && !all.escaped.contains(&id)
+            && list_numbers(build, variable, &mut numbers).is_some()
+        {
             let pairs =
                 numbers.into_iter().map(|number| (number, slots(number.ty.value()))).collect();
             keep.copied.insert(id, pairs);
@@ -84,10 +133,12 @@ pub(super) fn run<'a>(
             reason: "would need over 4 MiB for a block's private variables",
         });
     }
-    let mut out: Vec<_> =
-        arena.into_iter().map(|id| build.statement(StmtKind::Declare(id, None))).collect();
+    // In a copy of the item, the compiler knows that no store changes the block's sizes.
+    let first_row = build.builtin("ucl_enter_row", &[keep.frame.long(0); 2], Type::VOID);
+    let mut out = vec![build.evaluate(first_row)];
+    out.extend(arena.into_iter().map(|id| build.statement(StmtKind::Declare(id, None))));
     out.extend(keep.block(build.block(statements)).statements);
-    Ok(build.block(&out))
+    Ok(build.block(&[build.scope(&out)]))
 }
 
 /// Adds the scalars and pointers that `object` consists of, unless they are too many or overlap.
@@ -123,6 +174,27 @@ struct Keep<'a, 'm> {
 impl<'a> Keep<'a, '_> {
     fn slot(&self, slots: &'a Expr<'a>) -> &'a Expr<'a> {
         self.frame.build.element(slots, self.frame.item(self.frame.module.name(self.frame.x[0])))
+    }
+
+    fn is_planar(&self, object: &Expr<'_>) -> bool {
+        uses::owner(object)
+            .is_some_and(|id| self.housed.contains_key(&id) && self.frame.planar.contains(&id))
+    }
+
+    /// Copies the initialised `whole` to where the variable `id` lives.
+    fn copy(&mut self, id: VariableId, whole: &'a Expr<'a>) -> &'a Expr<'a> {
+        let (build, variable) = (self.frame.build, self.frame.module.name(id));
+        let to = self.expression(variable);
+        if self.is_planar(variable) {
+            let item = self.frame.item(self.frame.module.name(self.frame.x[0]));
+            return build.builtin("ucl_spread", &[to, item, whole], Type::VOID);
+        }
+        let size = build.literal(Value::Integer(whole.ty.size().unwrap_or(0).into()), Scalar::U64);
+        build.builtin(
+            "ucl_copy_bytes",
+            &[build.address(to), build.address(whole), size],
+            Type::VOID,
+        )
     }
 
     fn item_loop(&mut self, body: Block<'a>) -> Block<'a> {
@@ -162,7 +234,20 @@ impl<'a> Rewrite<'a> for Keep<'a, '_> {
 
     fn expression(&mut self, expr: &'a Expr<'a>) -> &'a Expr<'a> {
         match expr.kind {
-            ExprKind::Variable(id) => self.housed.get(&id).map_or(expr, |slots| self.slot(slots)),
+            ExprKind::Variable(id) => match self.housed.get(&id) {
+                Some(slots) if self.frame.planar.contains(&id) => slots,
+                slots => slots.map_or(expr, |slots| self.slot(slots)),
+            },
+            ExprKind::Index(&Expr { kind: ExprKind::Decay(array), .. }, index)
+                if self.is_planar(array) =>
+            {
+                let part = self
+                    .frame
+                    .module
+                    .at(expr.place)
+                    .element(self.expression(array), self.expression(index));
+                if expr.ty.is_aggregate() { part } else { self.slot(part) }
+            }
             _ => self.operands(expr),
         }
     }
@@ -182,24 +267,12 @@ impl<'a> Rewrite<'a> for Keep<'a, '_> {
                         out.push(build.assign(variable, value))
                     }
                     Some(initializer) => {
-                        let (id, whole) =
-                            self.frame.module.temporary("whole", variable.ty, statement.place);
-                        let size = build.literal(
-                            Value::Integer(whole.ty.size().unwrap_or(0).into()),
-                            Scalar::U64,
-                        );
-                        let address = |it: &'a Expr<'a>| {
-                            build.node(ExprKind::Address(it), Kind::Pointer(&it.ty).into())
-                        };
-                        let copy = build.builtin(
-                            "ucl_copy_bytes",
-                            &[address(variable), address(whole), size],
-                            Type::VOID,
-                        );
-                        out.push(build.scope(&[
-                            build.statement(StmtKind::Declare(id, Some(initializer))),
-                            build.evaluate(copy),
-                        ]));
+                        let ty = self.frame.module[id].ty;
+                        let (twin, whole) =
+                            self.frame.module.temporary("whole", ty, statement.place);
+                        let declaration =
+                            build.statement(StmtKind::Declare(twin, Some(initializer)));
+                        out.push(build.scope(&[declaration, build.evaluate(self.copy(id, whole))]));
                     }
                     None => {}
                 }

@@ -9,6 +9,7 @@
 //! | [`inline`], [`tidy`] | Copy the kernel with its helpers, and give each variable its smallest scope |
 //! | [`split`] | Cuts it into regions. What is uniform in the block runs once, between them |
 //! | [`roll`] | Knows which items have returned, or stay out of a branch or loop with barriers |
+//! | [`stages`] | Lets sub-groups exchange their values between two regions |
 //! | [`segments`], [`rows`] | Move branches and loops that neighbours take together out of the item loops |
 //! | [`items`] | Writes an item loop, with addresses that the compiler can see are consecutive |
 //! | [`keep`] | Gives each variable that outlives an item loop a slot for each item |
@@ -22,6 +23,7 @@ mod roll;
 mod rows;
 mod segments;
 mod split;
+mod stages;
 mod tidy;
 
 use self::frame::Frame;
@@ -75,11 +77,13 @@ fn whole_block<'a>(
     helpers: &Helpers,
 ) -> Result<Block<'a>, Obstacle> {
     let is_small = module[kernel].is_small;
-    let flat = inline::flatten(module, kernel, is_small)
+    let mut flat = inline::flatten(module, kernel, is_small)
         .or_else(|_| inline::flatten(module, kernel, false))?;
     refuse_shared_literals(&flat)?;
     let mut frame = Frame::new(module, kernel, helpers);
+    stages::place_slots(&mut frame, &mut flat);
     let statements = tidy::run(&mut frame, &flat.statements);
+    frame.planar = keep::planar_arrays(&frame, &statements);
     let statements = split::run(&mut frame, &statements)?;
     keep::run(frame, &statements, &flat.local_variables)
 }

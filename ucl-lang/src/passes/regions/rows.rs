@@ -15,9 +15,12 @@ use super::roll::Roll;
 use super::segments::Segments;
 use crate::Scalar;
 use crate::passes::jumps::Jump;
-use crate::passes::uniformity::{Across, Turns, Uniformity};
+use crate::passes::outline;
+use crate::passes::uniformity::{Across, Turns, Uniformity, known};
 use crate::passes::uses::{self, Access, Uses};
-use crate::tree::{Binary, Expr, ExprKind, Loop, Rewrite, Stmt, StmtKind, Unary, VariableId};
+use crate::tree::{
+    Binary, Callee, Expr, ExprKind, Loop, Rewrite, Stmt, StmtKind, Unary, VariableId,
+};
 use crate::types::{Space, Type};
 
 /// How many items go through a loop together though they leave it apart.
@@ -253,17 +256,16 @@ impl<'a> Rows<'a, '_, '_> {
     /// Whether a loop that items leave apart is mere arithmetic, worth doing for those that have left.
     fn can_mask(&self, repetition: &Loop<'a>) -> bool {
         let body = repetition.body.statements;
-        let divides = |it: &Expr<'_>| {
-            matches!(
-                it.kind,
-                ExprKind::Binary(Binary::Divide | Binary::Remainder, ..)
-                    | ExprKind::Update(Binary::Divide | Binary::Remainder, ..)
-            )
+        // No vector instruction divides integers, or multiplies those of 64 bits in full.
+        let is_scalar = |it: &Expr<'_>| match it.kind {
+            ExprKind::Binary(Binary::Divide | Binary::Remainder, _, by)
+            | ExprKind::Update(Binary::Divide | Binary::Remainder, _, by) => {
+                let is_cheap = |divisor: i64| divisor.count_ones() == 1 || by.ty.size() == Some(4);
+                !it.ty.is_float() && !known(by).is_some_and(is_cheap)
+            }
+            _ => needs_private_memory(it),
         };
-        let is_scalar =
-            |it: &Expr<'_>| needs_private_memory(it) || (divides(it) && !it.ty.is_float());
-        uses::any_expression(body, &|it| it.ty.is_float())
-            && !uses::any_expression(body, &is_scalar)
+        !uses::any_expression(body, &is_scalar)
             && !uses::any_statement(body, &|it| {
                 matches!(it.kind, StmtKind::Loop(_) | StmtKind::Switch(..))
             })
@@ -282,14 +284,14 @@ impl<'a> Rows<'a, '_, '_> {
         turn.splice(if repetition.tests_last { turn.len()..turn.len() } else { 0..0 }, exit);
         turn.insert(0, build.assign(stays, build.int(0)));
         turn.push(build.assign(stays, build.int(1)));
-        let turn = [
-            build.when(stays, &Jump::Break.as_branches(build, &turn)),
-            build.evaluate(build.node(ExprKind::Update(Binary::BitOr, any, stays), any.ty)),
-        ];
+        let turn = [build.when(stays, &Jump::Break.as_branches(build, &turn))];
+        // Were this in the turn's item loop, GCC would make a branch of it, and not vectorise.
+        let count =
+            [build.evaluate(build.node(ExprKind::Update(Binary::BitOr, any, stays), any.ty))];
         self.frame.parts(span, |frame, part @ (first, end)| {
             let most = frame.compute(first, Binary::Add, frame.long(MASKED_ITEMS));
-            let turn =
-                [build.assign(any, build.int(0)), items::run(frame, uniformity, &turn, part)];
+            let [turn, count] = [turn, count].map(|it| items::run(frame, uniformity, &it, part));
+            let turn = [turn, build.assign(any, build.int(0)), count];
             vec![
                 build.when(frame.compute(most, Binary::Less, end), &[build.assign(end, most)]),
                 items::run(frame, uniformity, &[build.declare(stays_id, build.int(1))], part),
@@ -351,7 +353,11 @@ impl<'a> Rows<'a, '_, '_> {
                     accesses.iter().any(|it| matches!(it, Access::Load(object) if items::stride(self.uniformity, object) > Some(0)))
                 };
                 let is_plain_for_all = |access: &Access<'_>| match access {
-                    Access::Load(object) => self.uniformity.is_uniform(object),
+                    Access::Load(object) => {
+                        let size = object.ty.scalar().map(|it| it.size() as i64);
+                        items::stride(self.uniformity, object)
+                            .is_some_and(|it| it == 0 || Some(it) == size)
+                    }
                     _ => self.frame.helpers.is_arithmetic(*access),
                 };
                 match self.uniformity.turns(&it) {
@@ -388,7 +394,12 @@ impl<'a> Rows<'a, '_, '_> {
 
     /// Whether `statement` keeps its item loop from being vectorised.
     fn is_serial(&self, statement: &Stmt<'a>) -> bool {
-        self.calls(slice::from_ref(statement)) || self.keeps_loop(slice::from_ref(statement))
+        let one = slice::from_ref(statement);
+        let scatters = |it: &Access<'_>| matches!(it, Access::Store(object) if items::stride(self.uniformity, object).is_none());
+        self.calls(one)
+            || self.keeps_loop(one)
+            || uses::accesses(one).iter().any(scatters)
+            || uses::any_expression(one, &calls_library)
     }
 
     /// Whether `statements` make a call that does more than arithmetic.
@@ -425,7 +436,14 @@ impl<'a> Rows<'a, '_, '_> {
     }
 }
 
+/// Whether it is a built-in that the host leaves to the C library, at least for some arguments.
+fn calls_library(expr: &Expr<'_>) -> bool {
+    let names = ["fmod", "remainder", "lgamma", "tgamma", "nextafter", "logb", "ilogb"];
+    matches!(expr.kind, ExprKind::Call(Callee::Builtin(name), _) if names.contains(&name))
+}
+
 fn is_heavy(statements: &[Stmt<'_>]) -> bool {
-    uses::weight(statements) >= HEAVY_NODES
-        && uses::any_expression(statements, &|it| it.ty.is_float())
+    uses::any_expression(statements, &outline::is_long_math)
+        || (uses::weight(statements) >= HEAVY_NODES
+            && uses::any_expression(statements, &|it| it.ty.is_float()))
 }

@@ -1,6 +1,7 @@
 //! Gives strides to `item / 16` and `item % 16`, with which a kernel folds a block into rows itself.
 //!
-//! Within an aligned *segment* of 16 items, the first is uniform and the second rises by 1.
+//! Within an aligned *segment* of 16 items, the first is uniform and the second rises by 1. So it is
+//! with an item's sub-group and its lane, once the segments also end where sub-groups do.
 
 use std::collections::HashSet;
 
@@ -27,6 +28,10 @@ pub(super) struct Segments<'a> {
     position: (VariableId, &'a Expr<'a>),
     /// The items in a segment, if the region needs any.
     length: Option<i64>,
+    /// The index in the block of the row's first item.
+    row: &'a Expr<'a>,
+    /// The width of a sub-group, and whether the region asks for an item's place in those.
+    sub_groups: (i64, bool),
 }
 
 impl<'a> Segments<'a> {
@@ -35,8 +40,15 @@ impl<'a> Segments<'a> {
         let build = frame.build;
         let position = frame.module.temporary("segment", Scalar::I64.into(), build.place);
         frame.outer.insert(position.0);
-        let mut this =
-            Self { build, uses: Uses::of(statements), ids: HashSet::new(), position, length: None };
+        let mut this = Self {
+            build,
+            uses: Uses::of(statements),
+            ids: HashSet::new(),
+            position,
+            length: None,
+            row: frame.module.name(frame.row),
+            sub_groups: (frame.module.sub_groups.width.into(), false),
+        };
         let statements = this.block(build.block(statements)).statements;
         (this, statements)
     }
@@ -48,16 +60,49 @@ impl<'a> Segments<'a> {
         span: Span<'a>,
         lower: impl FnOnce(&mut Frame<'a, 'm>, Span<'a>) -> Vec<Stmt<'a>>,
     ) -> Vec<Stmt<'a>> {
-        let Some(length) = self.length else { return lower(frame, span) };
+        let of_ids = self.length.map(|length| (length, frame.long(0)));
+        let of_sub_groups = self.sub_groups.1.then_some((self.sub_groups.0, self.row));
+        if of_ids.or(of_sub_groups).is_none() {
+            return lower(frame, span);
+        }
         vec![frame.parts(span, |frame, (first, end)| {
-            let last = frame.compute(first, Binary::BitOr, frame.long(length - 1));
-            let cut = self.build.assign(end, frame.compute(last, Binary::Add, frame.long(1)));
-            let start = [
-                self.build.declare(self.position.0, first),
-                self.build.when(frame.compute(last, Binary::Less, end), &[cut]),
-            ];
-            [&start[..], &lower(frame, (first, end))].concat()
+            let mut out = vec![self.build.declare(self.position.0, first)];
+            for (length, before) in of_ids.into_iter().chain(of_sub_groups) {
+                let index = frame.compute(before, Binary::Add, first);
+                let last = frame.compute(index, Binary::BitOr, frame.long(length - 1));
+                let last = frame.compute(last, Binary::Subtract, before);
+                let cut = self.build.assign(end, frame.compute(last, Binary::Add, frame.long(1)));
+                out.push(self.build.when(frame.compute(last, Binary::Less, end), &[cut]));
+            }
+            [out, lower(frame, (first, end))].concat()
         })]
+    }
+
+    fn place_in_sub_group(&mut self, expr: &'a Expr<'a>) -> Option<&'a Expr<'a>> {
+        let ExprKind::Call(
+            Callee::Builtin(name @ ("get_sub_group_id" | "get_sub_group_local_id")),
+            _,
+        ) = expr.kind
+        else {
+            return None;
+        };
+        let (build, ty, width) =
+            (self.build, expr.ty, Some(self.sub_groups.0).filter(|&it| it >= SHORTEST)?);
+        self.sub_groups.1 = true;
+        let compute = |left, operator, right| {
+            build.binary(operator, build.convert(left, ty), build.convert(right, ty), ty)
+        };
+        let width = build.int(width.into());
+        let group = compute(compute(self.row, Binary::Add, self.position.1), Binary::Divide, width);
+        let item = compute(
+            self.row,
+            Binary::Add,
+            build.builtin("get_local_id", &[build.int(0)], Scalar::U64),
+        );
+        Some(match name {
+            "get_sub_group_id" => group,
+            _ => compute(item, Binary::Subtract, compute(group, Binary::Multiply, width)),
+        })
     }
 
     fn is_id(&self, expr: &Expr<'_>) -> bool {
@@ -112,6 +157,8 @@ impl<'a> Rewrite<'a> for Segments<'a> {
     }
 
     fn expression(&mut self, expr: &'a Expr<'a>) -> &'a Expr<'a> {
-        self.folded(expr).unwrap_or_else(|| self.operands(expr))
+        self.folded(expr)
+            .or_else(|| self.place_in_sub_group(expr))
+            .unwrap_or_else(|| self.operands(expr))
     }
 }

@@ -5,7 +5,7 @@ use std::slice;
 use super::frame::Frame;
 use super::pending::{self, Pending};
 use super::roll::{Detour, RETURNED, Roll};
-use super::rows;
+use super::{rows, stages};
 use crate::lex::Place;
 use crate::passes::inline::{self, Obstacle};
 use crate::passes::jumps::Jump;
@@ -83,6 +83,11 @@ impl<'a> Split<'a, '_, '_> {
                 out.push(*statement);
             } else if let Some(id) = self.recomputable(statement) {
                 self.recomputed.push((id, *statement));
+            } else if let Some(stage) =
+                stages::for_each_sub_group(self.frame, &self.uniformity, statement)
+            {
+                self.region(&mut pending, false, false, &mut out);
+                out.push(stage);
             } else if pending::concerns_all(self.frame, statement)
                 || uses::any_wait(self.frame.module, slice::from_ref(statement))
                 || (self.exits.is_none() && Jump::Break.leaves(slice::from_ref(statement)))

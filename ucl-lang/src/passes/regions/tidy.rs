@@ -9,9 +9,10 @@ use std::slice;
 use bumpalo::Bump;
 
 use super::frame::Frame;
+use crate::passes::outline;
 use crate::passes::uniformity::known;
 use crate::passes::uses::{self, Uses};
-use crate::tree::{Binary, Block, Expr, ExprKind, Initializer, Loop, Module, Rewrite};
+use crate::tree::{Binary, Block, Callee, Expr, ExprKind, Initializer, Loop, Module, Rewrite};
 use crate::tree::{Stmt, StmtKind, Unroll, VariableId};
 
 // An unrolled loop stays within an item loop, where its totals stay in registers.
@@ -109,6 +110,7 @@ impl<'a> Rewrite<'a> for Tidy<'a, '_> {
                 }
                 _ => {
                     let mut new = self.parts(statement);
+                    self.compute_first(&mut new, &mut out);
                     if let StmtKind::Loop(it) = &mut new.kind
                         && let Some((counter, turns)) =
                             out.last().and_then(|before| unrolling(before, it))
@@ -122,6 +124,38 @@ impl<'a> Rewrite<'a> for Tidy<'a, '_> {
         }
         set_here.iter().for_each(|id| _ = self.twins.remove(id));
         self.module.at(block.end).block(&out)
+    }
+}
+
+impl<'a> Tidy<'a, '_> {
+    /// Takes the math out of a store or an atomic, so that it can have an item loop of its own.
+    fn compute_first(&mut self, statement: &mut Stmt<'a>, out: &mut Vec<Stmt<'a>>) {
+        let StmtKind::Evaluate(store) = statement.kind else { return };
+        let (place, value) = match store.kind {
+            ExprKind::Assign(to, value) | ExprKind::Update(_, to, value)
+                if uses::owner(to).is_none() =>
+            {
+                (to, value)
+            }
+            ExprKind::Call(Callee::Builtin(name), &[to, value]) if name.contains("atom") => {
+                (to, value)
+            }
+            _ => return,
+        };
+        let build = self.module.at(statement.place);
+        let parts = [place, value].map(|it| build.evaluate(it));
+        let has_effect = |it: &Expr<'_>| {
+            uses::target(it).is_some()
+                || (matches!(it.kind, ExprKind::Call(..)) && !uses::is_pure_call(it))
+        };
+        if uses::any_expression(&parts[1..], &outline::is_long_math)
+            && !uses::any_expression(&parts, &has_effect)
+            && !value.ty.is_aggregate()
+        {
+            let (id, computed) = self.module.temporary("value", value.ty.value(), statement.place);
+            out.push(build.declare(id, value));
+            *statement = build.evaluate(store.on_operands(build.arena, &[place, computed]));
+        }
     }
 }
 
