@@ -5,9 +5,9 @@ add_compile_options(${standard})
 target_compile_options(ucl_fortran PRIVATE ${standard} "${WARNINGS}")
 link_libraries(ucl::fortran)
 
-# Results are compared exactly.
+# Results are compared exactly, and a check may skip a call once it has failed.
 add_library(fortran_harness STATIC harness.f90)
-target_compile_options(fortran_harness PUBLIC $<$<Fortran_COMPILER_ID:GNU>:-Wno-compare-reals -fcheck=bounds>)
+target_compile_options(fortran_harness PUBLIC $<$<Fortran_COMPILER_ID:GNU>:-Wno-compare-reals -Wno-function-elimination -fcheck=bounds>)
 set(topics algorithms arrays handles launches programs queues)
 foreach(topic ${topics})
   ucl_test(fortran_${topic} ${topic}.f90)
