@@ -52,6 +52,7 @@ program launches
   implicit none
   type(ucl_kernel) :: kernel
   type(ucl_buffer) :: x, y
+  integer :: ones(2) = 1
 
   call test('every kind of argument arrives')
   block
@@ -75,14 +76,15 @@ program launches
 
   call test('a launch allocates nothing')
   mallocs = 0
-  x = ucl_upload(queue, [0.0])
+  x = ucl_upload(queue, [1.0])
+  y = ucl_upload(queue, [0.0])
   call require(mallocs > 0)
   mallocs = 0
-  call ucl_launch(queue, scale, ucl_covering(1, block=1), 2.0, ucl_null(), x)
-  call ucl_launch(queue, scale, ucl_exact([1, 1]), ucl_value(3.0), ucl_null(), x, stat=stat)
+  call ucl_launch(queue, scale, ucl_covering(1, block=1), 2.0, x, y)
+  call ucl_launch(queue, scale, ucl_exact(ones), 3.0, y, x, stat=stat)
   call require(mallocs == 0)
-  call holds(x, [3])
-  call ucl_release(x)
+  call holds(x, [6])
+  call ucl_release(x, y)
 
   call test('wrong launches are refused')
   block
