@@ -79,7 +79,9 @@ def add_languages(folder: Path, *, profile: str) -> None:
     """Adds the tests of C, C++, Fortran and Geryon in languages/bin, and what they load in lib."""
     prefix, built = ROOT / "target/c-bundle/prefix", ROOT / "target/c-bundle/build"
     debug = ["--debug"] if profile == "dev" else []
-    settings = [f"ucl_DIR={prefix}/lib/cmake/ucl", "CMAKE_SKIP_RPATH=ON", "CMAKE_Fortran_FLAGS=-O2"]
+    settings = [f"ucl_DIR={prefix}/lib/cmake/ucl", "CMAKE_SKIP_RPATH=ON"]
+    # The module's launch is timed. The tests call functions in conditions, which have to stay.
+    settings.append("CMAKE_Fortran_FLAGS=-O2 -fno-frontend-optimize")
     commands: list[list[str | Path]] = [
         [ROOT / "ucl-c/install", *debug, prefix, *optimised_targets()],
         ["cmake", "-S", ROOT / "ucl-c/tests", "-B", built, *(f"-D{it}" for it in settings)],
