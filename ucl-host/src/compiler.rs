@@ -7,7 +7,7 @@ use ucl_core::{Error, ErrorKind, Resources, Result};
 
 use crate::facts::Facts;
 use crate::toolchain::Toolchain;
-use crate::{machine, sums};
+use crate::{machine, spare, sums};
 
 const HEADERS: &str =
     concat!("#line 1 \"<ucl host>\"\n", include_str!("cpp/item.h"), include_str!("cpp/entry.h"),);
@@ -55,29 +55,36 @@ impl Compiler for HostCompiler {
 }
 
 fn source(translation: &Translation, options: &Options) -> String {
-    let Translation { code, kernels, needs, .. } = translation;
-    let mut entries = String::new();
+    let Translation { code, kernels, needs, may_fuse, .. } = translation;
+    let (mut entries, mut spare_entries) = (String::new(), String::new());
     for (kernel, needs) in kernels.iter().zip(needs) {
-        let symbol = &kernel.symbol;
-        entries += &sums::declare(symbol, needs.sums);
+        let (symbol, sums) = (&kernel.symbol, sums::declare(&kernel.symbol, needs.sums));
         let indices: String = (0..kernel.parameters.len()).map(|i| format!(", {i}")).collect();
-        let hint = match (needs.has_whole_block, needs.is_small) {
-            (true, _) => "cold",
-            (false, true) => "flatten",
-            (false, false) => "",
-        };
-        let one_item = format!("{hint}, {symbol}, ucl_program::{symbol}{indices}");
+        let hint = if needs.is_small { "flatten" } else { "" };
         // A fiber can be stopped at any access.
-        entries += &if needs.has_barrier || options.checking == Checking::All {
-            format!("UCL_HOST_FIBER({one_item})\n")
+        let one_item = if needs.has_barrier || options.checking == Checking::All {
+            format!("{sums}UCL_HOST_FIBER({hint}, {symbol}, ucl_program::{symbol}{indices})\n")
         } else {
-            format!("UCL_HOST_LOOP(items, {one_item})\n")
+            format!(
+                "{sums}UCL_HOST_LOOP(items, {hint}, {symbol}, ucl_program::{symbol}{indices})\n"
+            )
         };
         if needs.has_whole_block {
-            let whole = format!("ucl_program::ucl_whole_{symbol}{indices}");
-            entries += &format!("UCL_HOST_LOOP(blocks, , {symbol}, {whole})\n");
+            let terms = format!("{}u, {}", needs.buffer_limit, needs.has_barrier);
+            entries += &format!(
+                "{sums}UCL_HOST_LOOP(blocks, , {symbol}, ucl_program::ucl_whole_{symbol}{indices})\n\
+                 UCL_HOST_EXPORT const ucl_host::terms ucl_terms_{symbol} = {{{terms}}};\n"
+            );
+            spare_entries += &one_item;
+        } else {
+            entries += &one_item;
         }
     }
     let facts = Facts::declare(options.debug, needs.iter().any(|needs| needs.prints));
-    format!("{HEADERS}\n{code}\n#line 1 \"<ucl entry points>\"\n{entries}{facts}")
+    let program =
+        |entries| format!("{HEADERS}\n{code}\n#line 1 \"<ucl entry points>\"\n{facts}{entries}");
+    if !spare_entries.is_empty() {
+        entries += &spare::declare(&program(spare_entries), *may_fuse, options);
+    }
+    program(entries)
 }

@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
-use ucl_core::backend::{Checks, Kernel, Launch, Library};
+use ucl_core::backend::{Argument, Checks, Kernel, Launch, Library};
 use ucl_core::{Error, ErrorKind, Resources, Result, Scalar, Signature};
 
 use crate::abi::{FiberEntry, LocalLine, LoopEntry, Work};
@@ -17,8 +17,10 @@ use crate::crash;
 use crate::facts::Facts;
 use crate::fibers::Fibers;
 use crate::parting::Parting;
+use crate::program::HostProgram;
 use crate::scratch::Sweeper;
 use crate::shadow::Shadow;
+use crate::spare;
 use crate::stacks::Stacks;
 use crate::sums::{self, Sums};
 use crate::threads::{self, Pieces};
@@ -26,8 +28,18 @@ use crate::threads::{self, Pieces};
 /// A launch this short is over before helpers could wake and join in.
 const BRIEF: Duration = Duration::from_micros(40);
 
-/// How a kernel runs one item at a time.
+/// `ucl_host::terms` in cpp/entry.h.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Terms {
+    buffer_limit: u64,
+    has_barrier: bool,
+}
+
+#[derive(Clone, Copy)]
 enum Entry {
+    /// The quick way, in which each block is a few loops over its items.
+    Blocks(LoopEntry, Terms),
     Items(LoopEntry),
     Fiber(FiberEntry),
 }
@@ -38,6 +50,7 @@ pub(crate) struct Code {
     pub facts: Facts,
     /// Set if it tells a [`Shadow`] what it does.
     pub watched: Option<Arc<Checks>>,
+    pub spare: OnceLock<HostProgram>,
     /// The library's file, where a debugger or the system still needs it.
     pub _folder: Option<(TempDir, Option<Sweeper>)>,
 }
@@ -45,8 +58,6 @@ pub(crate) struct Code {
 pub(crate) struct HostKernel {
     signature: Signature,
     entry: Entry,
-    /// The quick way, in which each block is a few loops over its items.
-    whole_blocks: Option<LoopEntry>,
     resources: Resources,
     summed: Vec<(usize, Scalar)>,
     /// What an item of the last launch took on one thread.
@@ -60,14 +71,15 @@ impl HostKernel {
         crash::watch();
         let name = &signature.name;
         let symbol = |form: &str| format!("ucl_{form}_{}", signature.symbol);
-        // SAFETY: cpp/entry.h gives these symbols these types, and the kernel keeps them loaded.
-        let (entry, whole_blocks) = unsafe {
+        // SAFETY: compiler.rs gives these symbols these types, and the kernel keeps them loaded.
+        let entry = unsafe {
             let loops = |form| code.library.get::<LoopEntry>(symbol(form).as_str());
             let fiber = code.library.get::<FiberEntry>(symbol("fiber").as_str());
-            let whole_blocks = loops("blocks").ok().map(|entry| *entry);
-            match (fiber, loops("items")) {
-                (Ok(fiber), _) => (Entry::Fiber(*fiber), whole_blocks),
-                (_, Ok(items)) => (Entry::Items(*items), whole_blocks),
+            let terms = code.library.get::<*const Terms>(symbol("terms").as_str());
+            match (loops("blocks"), terms, fiber, loops("items")) {
+                (Ok(blocks), Ok(terms), ..) => Entry::Blocks(*blocks, **terms),
+                (.., Ok(fiber), _) => Entry::Fiber(*fiber),
+                (.., Ok(items)) => Entry::Items(*items),
                 _ => {
                     let message = format!("the program has no kernel `{name}`");
                     return Err(Error::new(ErrorKind::NotFound, message));
@@ -79,7 +91,6 @@ impl HostKernel {
         Ok(Self {
             signature: signature.clone(),
             entry,
-            whole_blocks,
             resources,
             summed,
             item_picoseconds,
@@ -88,11 +99,40 @@ impl HostKernel {
         })
     }
 
+    /// The kernel that has to run `launch` in its place, if any. That may take a build.
+    pub fn stand_in(&self, launch: &Launch<'_>) -> Result<Option<Self>> {
+        let Entry::Blocks(_, Terms { buffer_limit, .. }) = self.entry else { return Ok(None) };
+        let (blocks, width) = (launch.grid[0], launch.block[0]);
+        // No block's ids along x may pass a multiple of 2^31.
+        let is_narrow = width.is_power_of_two() || blocks.saturating_mul(width) <= 1 << 31;
+        let is_large = |it: &Argument<'_>| matches!(it, Argument::Memory { bytes, .. } if *bytes as u64 > buffer_limit);
+        if is_narrow && !launch.arguments.iter().any(is_large) {
+            return Ok(None);
+        }
+        let spare = match self.code.spare.get() {
+            Some(spare) => spare,
+            None => {
+                let built = spare::build(&self.code.library).map_err(|error| {
+                    error.about(format_args!(
+                        "kernel `{}` needs a second build for so large a launch",
+                        self.signature.name
+                    ))
+                })?;
+                self.code.spare.get_or_init(|| built)
+            }
+        };
+        Self::find(&spare.code, &self.signature, self.resources).map(Some)
+    }
+
     /// Runs a launch to its end.
     ///
     /// # Safety
     /// The launch is one of this kernel, and fit for `Queue::submit`.
     pub unsafe fn run(&self, launch: &Launch<'_>, threads: usize) -> Result<()> {
+        if let Some(stand_in) = self.stand_in(launch)? {
+            // SAFETY: it is the same kernel, compiled in another way.
+            return unsafe { stand_in.run(launch, threads) };
+        }
         let outcome =
             launch.with_pointers(|arguments| Run::new(self, launch, arguments)?.all(threads));
         if self.code.facts.prints {
@@ -125,7 +165,7 @@ impl Kernel for HostKernel {
 
     /// Its items may wait at different barriers or race, or their stacks run out.
     fn can_fail(&self) -> bool {
-        matches!(self.entry, Entry::Fiber(_))
+        matches!(self.entry, Entry::Fiber(_) | Entry::Blocks(_, Terms { has_barrier: true, .. }))
     }
 }
 
@@ -231,15 +271,13 @@ impl<'a> Run<'a> {
             block,
             parting: parting.as_ptr(),
         };
-        // No block's ids along x may pass a multiple of 2^31.
-        let is_narrow = block[0].is_power_of_two() || grid[0].saturating_mul(block[0]) <= 1 << 31;
-        match (self.kernel.whole_blocks.filter(|_| is_narrow), &self.kernel.entry) {
-            (Some(entry), _) | (None, &Entry::Items(entry)) => runs.try_for_each(|run| {
+        match self.kernel.entry {
+            Entry::Blocks(entry, _) | Entry::Items(entry) => runs.try_for_each(|run| {
                 // SAFETY: the launch suits the kernel, and these blocks are within its grid.
                 unsafe { entry(&work, run.start, run.len()) };
                 if parting.get().has_happened() { Err(parting.get().error(&work)) } else { Ok(()) }
             }),
-            (None, &Entry::Fiber(entry)) => match Stacks::take(self.block_items(), needed) {
+            Entry::Fiber(entry) => match Stacks::take(self.block_items(), needed) {
                 Ok(stacks) => {
                     self.kernel.has_used_stacks.store(true, Relaxed);
                     let shadow = self.kernel.code.watched.as_ref().map(|checks| {

@@ -22,6 +22,7 @@ mod program;
 mod queue;
 mod scratch;
 mod shadow;
+mod spare;
 mod stacks;
 mod sums;
 mod threads;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::env::consts::DLL_EXTENSION;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ucl_core::backend::{Binary, Checking, Kernel, Library, Program};
 use ucl_core::{Error, ErrorKind, Resources, Result, Signature};
@@ -14,7 +14,7 @@ use crate::scratch::{Sweeper, private_folder, temporary_file_error};
 use crate::toolchain::Toolchain;
 
 pub(crate) struct HostProgram {
-    code: Arc<Code>,
+    pub code: Arc<Code>,
     resources: BTreeMap<String, Resources>,
 }
 
@@ -54,7 +54,7 @@ impl HostProgram {
             (folder, sweeper)
         });
         let watched = binary.checks.clone().filter(|checks| checks.level == Checking::All);
-        let code = Arc::new(Code { library, facts, watched, _folder });
+        let code = Arc::new(Code { library, facts, watched, spare: OnceLock::new(), _folder });
         Ok(Self { code, resources: binary.resources.clone() })
     }
 }

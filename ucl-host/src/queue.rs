@@ -69,6 +69,10 @@ impl HostQueue {
 
 impl Queue for HostQueue {
     unsafe fn submit(&self, command: &Command<'_>) -> Result<()> {
+        // A build that fails must refuse the launch, and not leave its outputs unwritten later.
+        if let Command::Launch(launch) = command {
+            downcast::<HostKernel>(&**launch.kernel)?.stand_in(launch)?;
+        }
         match command {
             Command::Launch(_) | Command::Copy { .. } | Command::Fill { .. } => {
                 self.push(Job::Run(HeldCommand::new(command)));

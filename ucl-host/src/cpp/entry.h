@@ -26,6 +26,12 @@ UCL_HOST_INLINE void advance(xyz &at, xyz extent) {
     ++at.z;
 }
 
+// What comes with a kernel that runs whole blocks. `Terms` in kernel.rs has the same layout.
+struct terms {
+    unsigned long long buffer_limit;
+    bool has_barrier;
+};
+
 // The usual way: `kernel` runs all of its item's block.
 template <auto kernel, class... P>
 UCL_HOST_INLINE void whole_blocks(const work w, size first, size count, P... arguments) {
@@ -76,7 +82,7 @@ struct entry<kernel, index...> {
 #define UCL_HOST_EXPORT extern "C" __attribute__((visibility("default")))
 #endif
 
-// `form` is `blocks` or `items`. The `hint` for a rare entry point is `cold`, which compiles sooner.
+// `form` is `blocks` or `items`. `hint` is an attribute, or nothing.
 #define UCL_HOST_LOOP(form, hint, name, ...)                                                     \
     UCL_HOST_EXPORT __attribute__((hint)) void ucl_##form##_##name(                              \
         const ucl_host::work *w, ucl_host::size first, ucl_host::size count) {                   \

@@ -79,6 +79,7 @@ fn what_crosses_a_barrier_keeps_its_value() -> Result<()> {
         "int a[40]; for (int j = 0; j < 40; j++) a[j] = i * j; y[own] = swap(tile, a[m], 1) + a[i % 40];",
         "short a[3][7] = {{1, i}, {3}}; char s[20] = \"ab\"; for (int j = 0; j < m; j++) { a[j % 3][j] += swap(tile, a[0][1], j); s[i % 20]++; }
          y[own] = a[m % 3][i % 7] + a[0][1] + s[1];",
+        "int a[2] = {i, i + 5}; Pair p = {i}; y[own] = a[m % 2] + p.a + p.b[0];",
         "int v = i, *p = &v; barrier(CLK_LOCAL_MEM_FENCE); *p += 2; barrier(CLK_LOCAL_MEM_FENCE); y[own] = *p;",
         "union { float f; uint u; } v = {i}; float3 w = i; bool odd = i & 1; volatile short s = i;
          barrier(CLK_LOCAL_MEM_FENCE); y[own] = v.u + w.z + odd + s;",
@@ -157,6 +158,23 @@ fn a_counter_may_wrap_around_for_some_items_of_a_loop() -> Result<()> {
     // The last items pass over the two values that end the loop, and stop by the second condition.
     let body = "for (uint j = i - 100, turn = 0; j < -2u; j += 13) { if (++turn > 12) break; y[own] += j; }";
     compare(&kernel(body)).map(drop)
+}
+
+#[test]
+fn an_int_index_may_wrap_around_within_a_block_of_the_largest_buffers() -> Result<()> {
+    let text = "kernel void k(global uchar *x, int last) {
+        int at = last + 3L - get_global_id(0);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (at >= 0) x[at] = get_global_id(0);
+    }";
+    let program = open().program_from_text(text).strict_math().build()?;
+    let queue = program.device().default_queue()?;
+    // SAFETY: only the elements that the kernel writes are read, and no other page is touched.
+    let mut x = unsafe { queue.uninit::<u8>(1 << 31) }?;
+    // SAFETY: the items from 3 on write the last five elements.
+    unsafe { queue.launch(&program.kernel("k")?, Shape::grid(1).block(8), (&mut x, i32::MAX)) }?;
+    assert_eq!(queue.download(&x.slice((1 << 31) - 5..)?)?, [7, 6, 5, 4, 3]);
+    Ok(())
 }
 
 #[test]

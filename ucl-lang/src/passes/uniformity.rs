@@ -11,11 +11,13 @@ use std::collections::{HashMap, HashSet};
 use super::jumps::Jump;
 use super::uses::{self, Uses};
 use crate::constant::{self, Value};
-use crate::tree::{Binary, Callee, Expr, ExprKind, Loop, Stmt, StmtKind, Unary, VariableId};
+use crate::tree::{
+    Binary, Callee, Expr, ExprKind, Initializer, Loop, Stmt, StmtKind, Unary, VariableId,
+};
 use crate::types::Kind;
 
 /// Larger strides gain nothing from vectors.
-const LARGEST_STRIDE: u64 = 64;
+pub(super) const LARGEST_STRIDE: u64 = 64;
 
 /// The items that are compared.
 #[derive(Clone, Copy, PartialEq)]
@@ -200,7 +202,8 @@ impl Uniformity {
         (stride.unsigned_abs() <= LARGEST_STRIDE).then_some(stride)
     }
 
-    /// The stride of what a pointer moves by. An `int` that overflowed would lead out of any object.
+    /// The stride of what a pointer moves by. An `int` that wraps around within a row leads out of
+    /// any but the largest buffers, which `regions/indices.rs` keeps away.
     pub fn index_stride(&self, index: &Expr<'_>) -> Option<i64> {
         let is_exact =
             index.ty.size() == Some(8) || index.ty.scalar().is_some_and(constant::is_signed);
@@ -223,7 +226,13 @@ impl Uniformity {
             match statement.kind {
                 StmtKind::Declare(id, initializer) => {
                     self.depths.insert(id, depth);
-                    initializer.inspect(|it| it.each_value(&mut |value| self.give(id, value)));
+                    match initializer {
+                        Some(Initializer::Value(value)) => self.give(id, value),
+                        // Only a number or a pointer can rise from item to item.
+                        Some(parts) => parts
+                            .each_value(&mut |it| self.meet(id, self.is_uniform(it).then_some(0))),
+                        None => {}
+                    }
                 }
                 StmtKind::Evaluate(expr) if self.change(expr, depth) => continue,
                 StmtKind::Block(block) => self.follow(block.statements, depth, around),

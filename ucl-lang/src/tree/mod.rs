@@ -112,6 +112,8 @@ pub(crate) struct Function<'a> {
     pub private_bytes: u64,
     /// On the host, a kernel's second body, which runs all the items of a block.
     pub whole_block: Option<Block<'a>>,
+    /// See [`Needs::buffer_limit`](crate::Needs::buffer_limit).
+    pub buffer_limit: u64,
     /// On the host, whether a compiler can afford to inline all that a kernel calls.
     pub is_small: bool,
 }
@@ -138,6 +140,7 @@ impl<'a> Function<'a> {
             reach: Reach::default(),
             private_bytes: 0,
             whole_block: None,
+            buffer_limit: u64::MAX,
             is_small: false,
         }
     }

@@ -218,7 +218,12 @@ impl<'a, P: Platform> Cpp<'a, '_, P> {
         let spelling = self.module.arena.alloc_str(&format!("ucl_whole_{}", kernel.spelling));
         let whole = Function { spelling, local_variables: Vec::new(), ..kernel.clone() };
         self.out.go_to(kernel.place);
-        self.push(if kernel.is_small { "__attribute__((flatten)) " } else { "" });
+        // Inline, GCC would optimise it again at each level of its entry point, or misjudge its loops.
+        self.push(if kernel.is_small {
+            "__attribute__((noinline, flatten)) "
+        } else {
+            "__attribute__((noinline)) "
+        });
         self.entry(&whole);
         self.body(&whole, body);
     }

@@ -10,7 +10,7 @@ use crate::tree::{Binary, Builder, Expr, ExprKind, FunctionId, Module, Stmt, Var
 use crate::types::{Kind, Type};
 
 /// The host's largest block.
-const MOST_ITEMS: u64 = 1024;
+pub(super) const MOST_ITEMS: u64 = 1024;
 
 /// Spare slots, so that the same item's slots do not all compete for one set of the cache.
 const STAGGER: u64 = 16;
@@ -20,6 +20,7 @@ pub(super) type Span<'a> = (&'a Expr<'a>, &'a Expr<'a>);
 
 pub(super) struct Frame<'a, 'm> {
     pub module: &'m mut Module<'a>,
+    pub kernel: FunctionId,
     pub helpers: &'m Helpers,
     pub build: Builder<'a>,
     /// The block's items along each axis.
@@ -61,6 +62,7 @@ impl<'a, 'm> Frame<'a, 'm> {
         Self {
             outer: module[kernel].parameters.iter().copied().chain([row]).collect(),
             module,
+            kernel,
             helpers,
             build,
             sizes: [0, 1, 2].map(size),

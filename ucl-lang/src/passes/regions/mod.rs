@@ -11,11 +11,12 @@
 //! | [`roll`] | Knows which items have returned, or stay out of a branch or loop with barriers |
 //! | [`stages`] | Lets sub-groups exchange their values between two regions |
 //! | [`segments`], [`rows`] | Move branches and loops that neighbours take together out of the item loops |
-//! | [`items`] | Writes an item loop, with addresses that the compiler can see are consecutive |
+//! | [`items`], [`indices`] | Write an item loop, with addresses that the compiler can see are consecutive |
 //! | [`keep`] | Gives each variable that outlives an item loop a slot for each item |
 
 mod frame;
 mod helpers;
+mod indices;
 mod items;
 mod keep;
 mod pending;

@@ -9,6 +9,7 @@ use std::slice;
 
 use super::frame::{Frame, Span};
 use super::helpers::needs_private_memory;
+use super::indices;
 use super::items::{self, First};
 use super::pending::{self, Pending};
 use super::roll::Roll;
@@ -51,6 +52,9 @@ pub(super) fn run<'a>(
             break uniformity;
         }
     };
+    let kernel = &mut frame.module[frame.kernel];
+    let limit = indices::buffer_limit(&uniformity, &kernel.parameters, statements);
+    kernel.buffer_limit = kernel.buffer_limit.min(limit);
     let lower = |frame: &mut Frame<'a, '_>, span| {
         segments.each(frame, span, |frame, span| match frame.helpers.spins(statements) {
             true => vec![items::run(frame, &uniformity, statements, span)],

@@ -21,7 +21,7 @@ static inline void sum(const ucl_item &ucl_self, const double *x, double *sums, 
         sums[get_group_id(0)] = part[0]; }
 }
 #line 1 "kernels.cl"
-__attribute__((flatten)) static inline void ucl_whole_saxpy(const ucl_item &ucl_self, float *__restrict__ y, const float *__restrict__ x, float a, int n) { { ucl_enter_row(0L, 0L); { long ucl_row2_ = 0L; long ucl_y6_ = 0L; long ucl_z7_ = 0L; for (; ucl_row2_ < ucl_block_size(0) * ucl_block_size(1) * ucl_block_size(2);) { ucl_enter_row(ucl_y6_, ucl_z7_);
+__attribute__((noinline, flatten)) static inline void ucl_whole_saxpy(const ucl_item &ucl_self, float *__restrict__ y, const float *__restrict__ x, float a, int n) { { ucl_enter_row(0L, 0L); { long ucl_row2_ = 0L; long ucl_y6_ = 0L; long ucl_z7_ = 0L; for (; ucl_row2_ < ucl_block_size(0) * ucl_block_size(1) * ucl_block_size(2);) { ucl_enter_row(ucl_y6_, ucl_z7_);
                 int ucl_v1_i = (int)ucl_first_id();
 #line 1 "kernels.cl"
                 { long ucl_first8_ = 0L; for (; ucl_first8_ < ucl_block_size(0);) { long ucl_end9_ = ucl_block_size(0);
@@ -42,7 +42,7 @@ UCL_INDEPENDENT
 
 
 
-__attribute__((flatten)) static inline void ucl_whole_sum(const ucl_item &ucl_self, const double *x, double *sums, uint n) { { ucl_enter_row(0L, 0L); alignas(64) double ucl_v11_part[256]; alignas(64) double ucl_slots45_[1040]; { long ucl_row16_ = 0L; long ucl_y20_ = 0L; long ucl_z21_ = 0L; for (; ucl_row16_ < ucl_block_size(0) * ucl_block_size(1) * ucl_block_size(2);) { ucl_enter_row(ucl_y20_, ucl_z21_);
+__attribute__((noinline, flatten)) static inline void ucl_whole_sum(const ucl_item &ucl_self, const double *x, double *sums, uint n) { { ucl_enter_row(0L, 0L); alignas(64) double ucl_v11_part[256]; alignas(64) double ucl_slots45_[1040]; { long ucl_row16_ = 0L; long ucl_y20_ = 0L; long ucl_z21_ = 0L; for (; ucl_row16_ < ucl_block_size(0) * ucl_block_size(1) * ucl_block_size(2);) { ucl_enter_row(ucl_y20_, ucl_z21_);
 
                 uint ucl_v12_item = 0U;
 #line 7 "kernels.cl"
