@@ -13,11 +13,11 @@ import subprocess
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 
-FAMILIES = ["bounds", "races", "barriers", "unwritten"]
+FAMILIES = ("bounds", "races", "barriers", "unwritten")
 FORMS = ["faulty", "mended"]
 SECONDS = 60
 
@@ -31,6 +31,12 @@ class Tool:
     environment: dict[str, str]
     command: list[str] = field(default_factory=list)
     builds: tuple[str, ...] = ("optimised", "debug")
+    families: tuple[str, ...] = FAMILIES
+    runner: str | None = None
+
+
+def beside(script: str) -> str:
+    return str(Path(__file__).resolve().with_name(script))
 
 
 def ucl(device: str) -> list[Tool]:
@@ -48,30 +54,29 @@ def oclgrind(_: str) -> list[Tool]:
         "OCL_ICD_VENDORS": str(driver),
         "OCLGRIND_MAX_ERRORS": "1000000",
     }
-    return [
+    *others, unwritten = (
         Tool(name, r"Kernel: +(\w+)", {**common, f"OCLGRIND_{name}": "1"})
         for name in ["CHECK_API", "DATA_RACES", "UNINITIALIZED"]
-    ]
+    )
+    return [*others, replace(unwritten, families=("unwritten",), runner=beside("plain_opencl.py"))]
 
 
 def sanitizer(device: str) -> list[Tool]:
     if not shutil.which("compute-sanitizer"):
         raise SystemExit("compute-sanitizer is not on PATH")
-    usage = subprocess.run(["compute-sanitizer", "--help"], capture_output=True, text=True)
-    has_spaces = "--initcheck-address-space" in usage.stdout
+    has_spaces = "--initcheck-address-space" in subprocess.getoutput("compute-sanitizer --help")
     options = {
         "memcheck": ["--padding", "4096", "--destroy-on-device-error", "kernel"],
         "racecheck": ["--racecheck-report", "all"],
         "synccheck": [],
         "initcheck": ["--initcheck-address-space", "all"] if has_spaces else [],
     }
-    script = str(Path(__file__).resolve().with_name("sanitize.sh"))
     return [
         Tool(
             name,
             r"ucl_kernel_(\w+)",
             {"UCL_DEVICE": device, "SANITIZER_TOOL": name},
-            [script, "--print-limit", "0", *more],
+            [beside("sanitize.sh"), "--print-limit", "0", *more],
         )
         for name, more in options.items()
     ]
@@ -89,7 +94,7 @@ def output_of(tool: Tool, command: list[str]) -> str:
     with tempfile.TemporaryDirectory() as logs, open(Path(logs, "output"), "w") as output:
         environment = {**os.environ, "UCL_CHECK": "0", "UCL_POOL": "0", "SANITIZER_LOGS": logs}
         limited = ["timeout", "--signal=KILL", str(SECONDS), *tool.command, *command]
-        subprocess.run(limited, env=environment | tool.environment, stdout=output, stderr=output)
+        subprocess.call(limited, env=environment | tool.environment, stdout=output, stderr=output)
         return "".join(file.read_text(errors="replace") for file in sorted(Path(logs).iterdir()))
 
 
@@ -115,11 +120,11 @@ def survey(
     for stage in [tools[:1], tools[1:]]:
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             jobs = []
-            for tool, family, form in product(stage, FAMILIES, FORMS):
-                rest = [name for name in kernels[family] if name not in found[form]]
-                for build in tool.builds:
+            for tool, form in product(stage, FORMS):
+                for family, build in product(tool.families, tool.builds):
+                    rest = [name for name in kernels[family] if name not in found[form]]
                     log = logs / f"{tool.name}-{family}-{form}-{build}.log"
-                    command = [runner, family, form, build]
+                    command = [tool.runner or runner, family, form, build]
                     jobs.append((form, pool.submit(reported, tool, command, rest, log)))
         for form, job in jobs:
             found[form] |= job.result()

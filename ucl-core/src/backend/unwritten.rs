@@ -49,13 +49,13 @@ impl Unwritten {
     }
 
     /// Whether any of these bytes is marked.
-    #[inline]
+    #[inline(always)]
     pub fn any(&self, bytes: Range<usize>) -> bool {
-        self.words(bytes).any(|(word, mask)| word.load(Relaxed) & mask != 0)
+        self.words(bytes).fold(0, |all, (word, mask)| all | word.load(Relaxed) & mask) != 0
     }
 
     /// Marks these bytes, or clears their marks.
-    #[inline]
+    #[inline(always)]
     pub fn set(&self, bytes: Range<usize>, is_unwritten: bool) {
         for (word, mask) in self.words(bytes) {
             if is_unwritten {
@@ -87,10 +87,11 @@ impl Unwritten {
     }
 
     /// The words that have the marks of these bytes, each with the bits that count.
-    #[inline]
+    #[inline(always)]
     fn words(&self, bytes: Range<usize>) -> impl Iterator<Item = (&AtomicU64, u64)> {
         let Range { start: first, end: last } = self.addresses;
-        let [start, end] = [bytes.start, bytes.end].map(|it| it.clamp(first, last) - first);
+        let offset = |address: usize| address.min(last).saturating_sub(first);
+        let (start, end) = (offset(bytes.start), offset(bytes.end));
         (start / 64..end.div_ceil(64)).map(move |index| {
             let (low, high) = (start.saturating_sub(64 * index), (end - 64 * index).min(64));
             (&self.marks[index], u64::MAX << low & u64::MAX >> (64 - high))

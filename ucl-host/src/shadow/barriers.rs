@@ -27,6 +27,7 @@ impl Path {
         (self.is_waiting, self.flags, self.has_returned, self.is_gone) = Default::default();
     }
 
+    #[inline]
     pub fn note(&mut self, event: Event, watch: u32, flags: usize) {
         match event {
             Event::Call => self.watches.push(watch),

@@ -21,7 +21,7 @@ impl Cell {
     const EMPTY: Self = Self { store: Access::NONE, others: [Access::NONE; 2] };
 
     /// Notes a read or an atomic, unless it races with the access that this gives.
-    #[inline]
+    #[inline(always)]
     fn share(&mut self, now: Access, scope: Scope, order: &Order) -> Option<Access> {
         let races = |old| clashes(old, now, scope, order) && !order.precedes(old, now, scope);
         if races(self.store) {
@@ -40,7 +40,7 @@ impl Cell {
     }
 
     /// Notes a store, unless it races with the access that this gives.
-    #[inline]
+    #[inline(always)]
     fn replace(
         &mut self,
         now: Access,
@@ -69,7 +69,7 @@ impl Cell {
     }
 
     /// Keeps the oldest access that is still unordered, and one that is far from it.
-    #[inline]
+    #[inline(always)]
     fn keep(&mut self, new: Access, scope: Scope, order: &Order) {
         let [first, second] = self.others;
         let is_over = |old| order.precedes(old, new, scope);
@@ -82,7 +82,7 @@ impl Cell {
 }
 
 /// Whether these two need an order.
-#[inline]
+#[inline(always)]
 fn clashes(old: Access, now: Access, scope: Scope, order: &Order) -> bool {
     use Kind::*;
     match (old.kind, now.kind) {
@@ -132,7 +132,7 @@ impl Cells {
 
     /// Notes an access to `bytes`. If it races, this gives the other access and where they meet.
     /// For a store, `changed` tells whether it has changed some of those bytes.
-    #[inline]
+    #[inline(always)]
     pub fn note(
         &mut self,
         mut bytes: Range<usize>,

@@ -103,6 +103,7 @@ impl<'a> Shadow<'a> {
     ///
     /// # Safety
     /// The operands are those that the watch's event names, and its memory is the kernel's to use.
+    #[inline(always)]
     pub unsafe fn note(&mut self, item: usize, number: u32, operands: [usize; 4]) -> bool {
         self.judge_store();
         let Watch { event, object, .. } = &self.watches[number as usize];
@@ -126,6 +127,7 @@ impl<'a> Shadow<'a> {
         may.is_some() && self.race.is_none()
     }
 
+    #[inline(never)]
     fn declare(&mut self, at: At<'_>) {
         let At { object, address, .. } = at;
         if at.scope == Scope::Local {
@@ -145,35 +147,41 @@ impl<'a> Shadow<'a> {
     }
 
     /// Notes a read, and leaves its unwritten bytes in `loaded`.
-    #[inline(always)]
+    #[inline(never)]
     fn load(&mut self, at: At<'_>, manner: Manner) -> Option<()> {
         self.loaded.clear();
         if at.scope == Scope::Private {
-            self.loaded.extend(at.parts().flat_map(|bytes| self.holes[at.item].within(bytes)));
+            self.load_holes(at, None);
         } else if let Some(area) = self.area_of(at) {
-            let kind = match manner {
-                Manner::Plain => Kind::Read,
-                Manner::Volatile | Manner::Signal => Kind::VolatileRead,
-                Manner::Atomic => Kind::Atomic,
-                Manner::Swap => Kind::Swap,
-            };
-            let now = self.order.access(at.actor, at.number, kind, at.scope);
-            self.remember(area, now, at.address, at.object)?;
-            if let Some(unwritten) = &self.areas.all[area].unwritten
-                && unwritten.any(at.span())
-            {
-                let runs = at.parts().flat_map(|bytes| unwritten.runs(bytes));
-                let hole = |bytes: Range<_>| Hole { source: bytes.start, bytes, watch: at.number };
-                self.loaded.extend(runs.map(hole));
+            let now = self.order.access(at.actor, at.number, Kind::of(manner, false), at.scope);
+            // The usual kind gets code of its own.
+            match now.kind {
+                Kind::Read => self.remember_inline(area, now, at.address, at.object)?,
+                _ => self.remember(area, now, at.address, at.object)?,
+            }
+            if self.areas.all[area].unwritten.as_ref().is_some_and(|it| it.any(at.span())) {
+                self.load_holes(at, Some(area));
             }
         }
-        if !self.loaded.is_empty() {
-            // SAFETY: the kernel is about to read them.
-            let holds = |hole: &Hole| unsafe { contents(hole.bytes.clone()) };
-            self.loaded.retain(|hole| holds(hole).iter().all(|&byte| byte == POISON_BYTE));
-            self.loaded.iter_mut().for_each(|hole| *hole = hole.clone().moved(at.address, 0));
-        }
         Some(())
+    }
+
+    /// From an area, or from private memory.
+    #[inline(never)]
+    fn load_holes(&mut self, at: At<'_>, area: Option<usize>) {
+        let mut add = |hole: Hole| {
+            // SAFETY: the kernel is about to read them.
+            if unsafe { contents(hole.bytes.clone()) }.iter().all(|&byte| byte == POISON_BYTE) {
+                self.loaded.push(hole.moved(at.address, 0));
+            }
+        };
+        let hole = |bytes: Range<_>| Hole { source: bytes.start, bytes, watch: at.number };
+        for bytes in at.parts() {
+            match area.and_then(|area| self.areas.all[area].unwritten.as_ref()) {
+                Some(unwritten) => unwritten.runs(bytes).map(hole).for_each(&mut add),
+                None => self.holes[at.item].within(bytes).for_each(&mut add),
+            }
+        }
     }
 
     /// Requires that all that was loaded is written, or just `some` of it.
@@ -187,13 +195,12 @@ impl<'a> Shadow<'a> {
     }
 
     /// Notes a write, which takes over the holes in `loaded`.
-    #[inline(always)]
+    #[inline(never)]
     fn store(&mut self, at: At<'_>, manner: Manner) -> Option<()> {
         let loaded = take(&mut self.loaded);
-        let written = at.parts().chain([at.address..at.address + at.object.size]);
         if at.scope == Scope::Private {
             let holes = &mut self.holes[at.item];
-            written.for_each(|bytes| holes.fill(bytes));
+            at.each_written(|bytes| holes.fill(bytes));
             loaded.into_iter().for_each(|hole| holes.add(hole.moved(0, at.address)));
             return Some(());
         }
@@ -205,18 +212,10 @@ impl<'a> Shadow<'a> {
         }
         let Some(area) = self.area_of(at) else { return Some(()) };
         if let Some(unwritten) = &self.areas.all[area].unwritten {
-            if unwritten.any(at.span()) {
-                written.for_each(|bytes| unwritten.set(bytes, false));
-            }
+            at.each_written(|bytes| unwritten.set(bytes, false));
             loaded.into_iter().for_each(|it| unwritten.set(it.moved(0, at.address).bytes, true));
         }
-        let kind = match manner {
-            Manner::Plain => Kind::Write,
-            Manner::Volatile => Kind::VolatileWrite,
-            Manner::Signal => Kind::Signal,
-            Manner::Atomic => Kind::Atomic,
-            Manner::Swap => Kind::Swap,
-        };
+        let kind = Kind::of(manner, true);
         let now = self.order.access(at.actor, at.number, kind, at.scope);
         if !kind.is_store() {
             return self.remember(area, now, at.address, at.object);
@@ -236,7 +235,19 @@ impl<'a> Shadow<'a> {
     }
 
     /// Adds an access to the cells of an area, unless it races.
+    #[inline(never)]
     fn remember(&mut self, area: usize, now: Access, address: usize, of: &Object) -> Option<()> {
+        self.remember_inline(area, now, address, of)
+    }
+
+    #[inline(always)]
+    fn remember_inline(
+        &mut self,
+        area: usize,
+        now: Access,
+        address: usize,
+        of: &Object,
+    ) -> Option<()> {
         let areas::Area { cells: Some(cells), scope, .. } = &mut self.areas.all[area] else {
             return Some(());
         };
@@ -270,6 +281,7 @@ impl<'a> Shadow<'a> {
     }
 
     /// An item's share of a group copy. It is done here already, so that each store can be judged.
+    #[inline(never)]
     fn copy_share(&mut self, at: At<'_>, [to, from, count, stride]: [usize; 4]) -> Option<()> {
         let (size, actor) = (at.object.size, self.order.copier());
         let (scope, [to_step, from_step]) = match at.scope {
@@ -323,6 +335,12 @@ impl At<'_> {
     fn span(self) -> Range<usize> {
         let last = self.object.parts.last().map_or(0, |part| part.end);
         self.address..self.address.wrapping_add(last.max(self.object.size))
+    }
+
+    /// A store to a whole object writes its padding too.
+    #[inline(always)]
+    fn each_written(self, mut each: impl FnMut(Range<usize>)) {
+        if self.object.size == 0 { self.parts().for_each(each) } else { each(self.span()) }
     }
 
     /// Whether `holes` are all of its value.

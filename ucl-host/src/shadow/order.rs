@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use ucl_core::backend::watch::Scope;
+use ucl_core::backend::watch::{Manner, Scope};
 
 /// How an access can race.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,6 +18,18 @@ pub(super) enum Kind {
 }
 
 impl Kind {
+    pub fn of(manner: Manner, writes: bool) -> Self {
+        match (manner, writes) {
+            (Manner::Plain, false) => Self::Read,
+            (Manner::Volatile | Manner::Signal, false) => Self::VolatileRead,
+            (Manner::Plain, true) => Self::Write,
+            (Manner::Volatile, true) => Self::VolatileWrite,
+            (Manner::Signal, true) => Self::Signal,
+            (Manner::Atomic, _) => Self::Atomic,
+            (Manner::Swap, _) => Self::Swap,
+        }
+    }
+
     pub fn is_read(self) -> bool {
         matches!(self, Self::Read | Self::VolatileRead)
     }
@@ -89,6 +101,7 @@ pub(super) struct Order {
     starts: Vec<u64>,
     block: Block,
     items: Vec<Item>,
+    /// A power of two.
     sub_group_width: u16,
     /// What each item, or with none each block, has released to those that acquire.
     released: HashMap<(usize, Option<u16>), Times>,
@@ -130,7 +143,7 @@ impl Order {
     }
 
     pub fn are_neighbours(&self, one: Access, other: Access) -> bool {
-        one.item / self.sub_group_width == other.item / self.sub_group_width
+        (one.item ^ other.item) < self.sub_group_width
     }
 
     pub fn begin_block(&mut self) {
@@ -196,16 +209,27 @@ impl Order {
     }
 
     /// Whether `old` is over before `now` on every device.
-    #[inline]
+    #[inline(always)]
     pub fn precedes(&self, old: Access, now: Access, scope: Scope) -> bool {
+        if old.time == self.time && !old.kind.releases() && old.item != self.copier() {
+            return old.item == now.item;
+        }
+        let is_behind = match self.is_of_this_block(old) {
+            true => old.time < self.block.barrier[scope as usize] && old.item != self.copier(),
+            false => scope == Scope::Local || !old.exists(),
+        };
+        is_behind || self.precedes_otherwise(old, now, scope)
+    }
+
+    #[inline(never)]
+    fn precedes_otherwise(&self, old: Access, now: Access, scope: Scope) -> bool {
         let (own, side) = (&self.items[usize::from(now.item)], scope as usize);
         let is_plainly_before = if !self.is_of_this_block(old) {
-            scope == Scope::Local || !old.exists()
+            false
         } else if old.item == self.copier() {
             old.time < self.block.copies_done || old.watch == now.watch
         } else {
             old.item == now.item
-                || old.time < self.block.barrier[side]
                 || (old.time < own.sub_group_barrier[side] && self.are_neighbours(old, now))
                 // A tile is loaded before it is stored, so its source may then be overwritten.
                 || (old.kind.is_read() && old.time < self.items[usize::from(old.item)].ordered_store)

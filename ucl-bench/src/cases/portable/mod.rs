@@ -2,6 +2,8 @@
 
 pub mod check;
 mod problems;
+mod races;
+mod rerun;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -37,8 +39,8 @@ fn chosen(bench: &Bench) -> impl Iterator<Item = &'static Entry> {
 fn size(bench: &Bench) -> (usize, usize) {
     let info = bench.device.info();
     match info.kind {
-        DeviceKind::Gpu => (8, 5),
-        _ => (if info.compute_units < 8 { 1 } else { 2 }, 1),
+        DeviceKind::Gpu => (128, 5),
+        _ => (if info.compute_units < 8 { 16 } else { 32 }, 1),
     }
 }
 
@@ -71,7 +73,7 @@ fn compare(
     };
     let mut comparison = Comparison::new(format!("portable/{kernel}"), work, bench.time / 2);
     let row = |subject, ms| Row::new(&format!("build/{kernel}"), subject, "ms", vec![ms]);
-    let (launch, ms) = through_ucl(bench, name, &ucl::Source::from_text(text), &problem)
+    let (launch, ms) = through_ucl(&bench.queue, name, &ucl::Source::from_text(text), &problem)
         .context("subject `ucl`")?;
     let mut builds = vec![row("ucl", ms)];
     comparison.subject("ucl", move || launch(launches));
@@ -105,18 +107,17 @@ fn start<'a>(
 }
 
 fn through_ucl<'a>(
-    bench: &'a Bench,
+    queue: &'a ucl::Queue,
     name: &str,
     source: &ucl::Source,
     problem: &Problem,
 ) -> Result<(Launcher<'a>, f64)> {
-    let queue = &bench.queue;
     let output = RefCell::new(queue.zeros::<u32>(problem.expected.words)?);
     let inputs = problem.inputs.iter().map(|input| queue.upload(input));
     let inputs = inputs.collect::<ucl::Result<Vec<_>>>()?;
     queue.finish()?;
     let build = || -> Result<Launcher<'a>> {
-        let mut bound = bench.device.program(source).build()?.kernel(name)?.bind();
+        let mut bound = queue.device().program(source).build()?.kernel(name)?.bind();
         bound.set_shape(Shape::covering(problem.items).block(problem.block));
         bound.add_arg(Cast(&mut *output.borrow_mut()))?;
         inputs.iter().try_for_each(|input| bound.add_arg(Cast(input)).map(drop))?;

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use crate::measure::Work;
 
-/// A kernel's name and text, and its problem at a scale. Most have `scale`² times 2^20 elements.
+/// A kernel's name and text, and its problem at a scale. Most have `scale`² times 2^12 elements.
 pub type Entry = (&'static str, &'static str, fn(usize) -> Problem);
 
 macro_rules! entries {
@@ -87,7 +87,7 @@ fn between(len: usize, low: f32, high: f32, seed: u64) -> Vec<f32> {
 }
 
 fn reduction(scale: usize) -> Problem {
-    let n = (scale * scale) << 20;
+    let n = (scale * scale) << 12;
     let (a, b) = (random(n, 16, 1), random(n, 16, 2));
     let part = |part| (part * BLOCK..(part + 1) * BLOCK).map(|at| a[at] * b[at]).sum::<f32>();
     Problem {
@@ -103,7 +103,7 @@ fn reduction(scale: usize) -> Problem {
 fn product(scale: usize) -> Problem {
     // The left factor repeats a few rows, and so does the product, which is then quick to work out.
     const ROWS: usize = 17;
-    let n = 256 * scale;
+    let n = 16 * scale;
     let (a, b) = (random(ROWS * n, 16, 1), random(n * n, 16, 2));
     let c = table(ROWS * n, |at| (0..n).map(|k| a[at / n * n + k] * b[k * n + at % n]).sum());
     let repeated = |rows: &[f32]| table(n * n, |at| rows[at % rows.len()]);
@@ -118,7 +118,7 @@ fn product(scale: usize) -> Problem {
 }
 
 fn stencil(scale: usize) -> Problem {
-    let n = 1024 * scale;
+    let n = 64 * scale;
     let (u, f) = (random(n * n, 16, 1), random(n * n, 16, 2));
     let inside = |at: usize| [at / n, at % n].iter().all(|place| (1..n - 1).contains(place));
     let step = |at: usize| (u[at - 1] + u[at + 1] + u[at - n] + u[at + n] + f[at]) / 4.0;
@@ -133,7 +133,7 @@ fn stencil(scale: usize) -> Problem {
 }
 
 fn transpose(scale: usize) -> Problem {
-    let n = 1000 * scale;
+    let n = 125 * scale / 2;
     let from = random(n * n, u16::MAX, 1);
     Problem {
         inputs: vec![words(&from)],
@@ -146,7 +146,7 @@ fn transpose(scale: usize) -> Problem {
 }
 
 fn scan(scale: usize) -> Problem {
-    let n = (scale * scale) << 20;
+    let n = (scale * scale) << 12;
     let values: Vec<_> = random(n, 1000, 1).into_iter().map(|it| it as u32).collect();
     let mut totals = values.clone();
     (0..n).filter(|at| at % BLOCK != 0).for_each(|at| totals[at] += totals[at - 1]);
@@ -167,7 +167,7 @@ fn separation(from: &[f32], to: &[f32]) -> ([f64; 3], f64) {
 }
 
 fn nbody(scale: usize) -> Problem {
-    let n = 4096 * scale;
+    let n = 256 * scale;
     let bodies = between(4 * n, 0.0, 1.0, 1);
     let acceleration = |body: usize| {
         let sum = bodies.chunks(4).fold([0.0; 4], |sum, other| {
@@ -190,7 +190,7 @@ fn nbody(scale: usize) -> Problem {
 
 fn sparse(scale: usize) -> Problem {
     // A row has 8 to 23 entries, within 512 columns of the diagonal.
-    let n = (scale * scale) << 16;
+    let n = (scale * scale) << 8;
     let (mut starts, mut columns) = (vec![0], Vec::new());
     let mut generator = fastrand::Rng::with_seed(1);
     for row in 0..n {
@@ -214,7 +214,7 @@ fn sparse(scale: usize) -> Problem {
 }
 
 fn histogram(scale: usize) -> Problem {
-    let n = (scale * scale) << 20;
+    let n = (scale * scale) << 12;
     let (values, mut counts) = (between(n, 0.0, 1.0, 1), vec![0_u32; 256]);
     values.iter().for_each(|value| counts[(value * 256.0) as usize] += 1);
     Problem {
@@ -229,7 +229,7 @@ fn histogram(scale: usize) -> Problem {
 
 fn deposit(scale: usize) -> Problem {
     // As some steps after a sort: four particles from each cell, which have drifted a few cells.
-    let side = 256 * scale;
+    let side = 16 * scale;
     let n = 4 * side * side;
     let (drift, charges) = (between(2 * n, 0.0, 4.0, 1), between(n, -1.0, 1.0, 2));
     let cell = |at: usize| [at / 8 % side, at / 8 / side][at % 2];
@@ -256,7 +256,7 @@ fn black_scholes(scale: usize) -> Problem {
     unsafe extern "C" {
         safe fn erfc(x: f64) -> f64;
     }
-    let n = (scale * scale) << 19;
+    let n = (scale * scale) << 11;
     let inputs = [between(n, 5.0, 30.0, 1), between(n, 1.0, 100.0, 2), between(n, 0.25, 10.0, 3)];
     let price = |at: usize| {
         let [spot, strike, years] = inputs.each_ref().map(|input| f64::from(input[at % n]));
@@ -278,7 +278,7 @@ fn black_scholes(scale: usize) -> Problem {
 
 fn lennard_jones(scale: usize) -> Problem {
     // A shaken cubic lattice. Places are multiples of 1/256, so that the test of the cutoff is exact.
-    let sides = [32 * scale, 32 * scale, 16];
+    let sides = [2 * scale, 2 * scale, 16];
     let n = sides.iter().product();
     let site = |atom: usize| [atom % sides[0], atom / sides[0] % sides[1], atom / (n / 16), 0];
     let shake = random(4 * n, 48, 1);
