@@ -19,7 +19,7 @@ from pathlib import Path
 
 FAMILIES = ("bounds", "races", "barriers", "unwritten")
 FORMS = ["faulty", "mended"]
-SECONDS = 60
+SECONDS = 30
 
 
 @dataclass
@@ -32,6 +32,7 @@ class Tool:
     command: list[str] = field(default_factory=list)
     builds: tuple[str, ...] = ("optimised", "debug")
     families: tuple[str, ...] = FAMILIES
+    made_for: tuple[str, ...] = FAMILIES
     runner: str | None = None
 
 
@@ -77,8 +78,9 @@ def sanitizer(device: str) -> list[Tool]:
             r"ucl_kernel_(\w+)",
             {"UCL_DEVICE": device, "SANITIZER_TOOL": name},
             [beside("sanitize.sh"), "--print-limit", "0", *more],
+            made_for=(family,),
         )
-        for name, more in options.items()
+        for family, (name, more) in zip(FAMILIES, options.items(), strict=True)
     ]
 
 
@@ -116,16 +118,17 @@ def survey(
 ) -> dict[str, set[str]]:
     """The kernels that the tools report, in each form."""
     found: dict[str, set[str]] = {form: set() for form in FORMS}
-    # The first tool finds the wild accesses, which would end the others' processes.
-    for stage in [tools[:1], tools[1:]]:
+    # A family's own tool goes first, which spares the others most kernels that crash or hang.
+    for is_first in [True, False]:
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             jobs = []
-            for tool, form in product(stage, FORMS):
+            for tool, form in product(tools, FORMS):
                 for family, build in product(tool.families, tool.builds):
-                    rest = [name for name in kernels[family] if name not in found[form]]
-                    log = logs / f"{tool.name}-{family}-{form}-{build}.log"
-                    command = [tool.runner or runner, family, form, build]
-                    jobs.append((form, pool.submit(reported, tool, command, rest, log)))
+                    if (family in tool.made_for) == is_first:
+                        rest = [name for name in kernels[family] if name not in found[form]]
+                        log = logs / f"{tool.name}-{family}-{form}-{build}.log"
+                        command = [tool.runner or runner, family, form, build]
+                        jobs.append((form, pool.submit(reported, tool, command, rest, log)))
         for form, job in jobs:
             found[form] |= job.result()
     return found

@@ -1,12 +1,17 @@
 //! Runs faulty kernels or their twins for scripts/compare_checkers.py, on the default device.
 //!
 //! `faulty FAMILY` lists a family's kernels. `faulty FAMILY (faulty | mended) (optimised | debug) KERNEL...`
-//! runs those, and prints each name before its launch. It ends if the device is lost.
+//! runs those, and prints each name before its launch. It ends if the device is lost or hangs.
 
 use std::error::Error;
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
 
 use ucl::ErrorKind;
 use ucl_test::faulty::FAMILIES;
+
+/// A split barrier can hang a GPU.
+const PATIENCE: Duration = Duration::from_secs(5);
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments = Vec::from_iter(std::env::args().skip(1));
@@ -24,6 +29,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     for fault in family.faults().iter().filter(|fault| names.iter().any(|name| name == fault.name))
     {
         println!("running {}", fault.name);
+        let (_running, ended) = channel::<()>();
+        std::thread::spawn(move || {
+            if ended.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
+                std::process::abort();
+            }
+        });
         // SAFETY: a fault can harm only this process, which is there to be watched.
         match unsafe { fault.run(&program, &queue)? } {
             Err(error) if error.kind() == ErrorKind::Check => {
