@@ -70,7 +70,8 @@ fn source(translation: &Translation, options: &Options) -> String {
             )
         };
         if needs.has_whole_block {
-            let terms = format!("{}u, {}", needs.buffer_limit, needs.has_barrier);
+            let terms =
+                format!("{}u, {}, {}", needs.buffer_limit, needs.block_limit, needs.has_barrier);
             entries += &format!(
                 "{sums}UCL_HOST_LOOP(blocks, , {symbol}, ucl_program::ucl_whole_{symbol}{indices})\n\
                  UCL_HOST_EXPORT const ucl_host::terms ucl_terms_{symbol} = {{{terms}}};\n"

@@ -33,6 +33,7 @@ const BRIEF: Duration = Duration::from_micros(40);
 #[repr(C)]
 struct Terms {
     buffer_limit: u64,
+    block_limit: u64,
     has_barrier: bool,
 }
 
@@ -101,12 +102,15 @@ impl HostKernel {
 
     /// The kernel that has to run `launch` in its place, if any. That may take a build.
     pub fn stand_in(&self, launch: &Launch<'_>) -> Result<Option<Self>> {
-        let Entry::Blocks(_, Terms { buffer_limit, .. }) = self.entry else { return Ok(None) };
+        let Entry::Blocks(_, Terms { buffer_limit, block_limit, .. }) = self.entry else {
+            return Ok(None);
+        };
         let (blocks, width) = (launch.grid[0], launch.block[0]);
         // No block's ids along x may pass a multiple of 2^31.
         let is_narrow = width.is_power_of_two() || blocks.saturating_mul(width) <= 1 << 31;
         let is_large = |it: &Argument<'_>| matches!(it, Argument::Memory { bytes, .. } if *bytes as u64 > buffer_limit);
-        if is_narrow && !launch.arguments.iter().any(is_large) {
+        let has_slots = launch.block.iter().product::<usize>() as u64 <= block_limit;
+        if is_narrow && has_slots && !launch.arguments.iter().any(is_large) {
             return Ok(None);
         }
         let spare = match self.code.spare.get() {

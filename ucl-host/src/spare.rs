@@ -1,7 +1,8 @@
 //! The source of a program's *spare*, whose kernels run one item at a time.
 //!
-//! Only launches of billions of items or elements need that. So a library carries the source, and
-//! the first such launch compiles it, which saves all other builds a fifth of their time.
+//! Only launches of billions of items or elements need that, and blocks with megabytes of private
+//! memory. So a library carries the source, and the first such launch compiles it, which saves all
+//! other builds a fifth of their time.
 
 use std::ffi::{CStr, c_char};
 use std::fmt::Write;

@@ -70,6 +70,7 @@ pub(crate) fn needs(module: &Module<'_>, kernel: &Function<'_>) -> Needs {
         is_small: kernel.is_small,
         has_whole_block: kernel.whole_block.is_some(),
         buffer_limit: kernel.buffer_limit,
+        block_limit: kernel.block_limit,
         launch_local_bytes: kernel.launch_local.map_or(0, |(bytes, _)| bytes as usize),
     }
 }

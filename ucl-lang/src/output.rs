@@ -18,7 +18,7 @@ use crate::{Checks, Dialect, Files, Includes, Signature};
 ///   user's, takes `const ucl_item &ucl_self` first. The backend defines `ucl_item` before this
 ///   code, and adds entry points after it. `ucl_program::ucl_whole_SYMBOL`, if there is one, takes
 ///   the same parameters and runs all of that item's block. The global ids along x of one block
-///   must not pass a multiple of 2^31, and no buffer may exceed [`Needs::buffer_limit`].
+///   must not pass a multiple of 2^31, and the launch must keep the limits in [`Needs`].
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Translation {
@@ -71,6 +71,8 @@ pub struct Needs {
     pub has_whole_block: bool,
     /// The most bytes that a buffer may have for that function.
     pub buffer_limit: u64,
+    /// The most items that a block may have for it.
+    pub block_limit: u64,
     /// On CUDA, the bytes of those that are too large to declare. Each launch adds them to its
     /// dynamic local memory.
     pub launch_local_bytes: usize,

@@ -28,7 +28,7 @@ UCL_HOST_INLINE void advance(xyz &at, xyz extent) {
 
 // What comes with a kernel that runs whole blocks. `Terms` in kernel.rs has the same layout.
 struct terms {
-    unsigned long long buffer_limit;
+    unsigned long long buffer_limit, block_limit;
     bool has_barrier;
 };
 

@@ -178,6 +178,14 @@ fn an_int_index_may_wrap_around_within_a_block_of_the_largest_buffers() -> Resul
 }
 
 #[test]
+fn large_private_arrays_leave_only_large_blocks_to_fibers() -> Result<()> {
+    // Some of the compared blocks have more than 64 items, and some fewer.
+    let log = compare(&kernel("int a[10000]; a[i] = i; y[own] = swap(tile, i, 1) + a[i];"))?;
+    assert!(log.contains("runs on fibers, which is slow, in blocks of over 64 items"), "{log}");
+    Ok(())
+}
+
+#[test]
 fn the_log_says_why_a_kernel_runs_on_fibers() -> Result<()> {
     for (body, reason) in [
         (
@@ -190,7 +198,7 @@ fn the_log_says_why_a_kernel_runs_on_fibers() -> Result<()> {
         ),
         ("if (m) goto in; if (n) { in: y[own] = swap(tile, i, 1); }", "has a `goto`"),
         ("int *p = (int[]){i, 2}; y[own] = swap(tile, i, 1) + *p;", "points to a compound literal"),
-        ("int a[2000]; a[i] = i; y[own] = swap(tile, i, 1) + a[i];", "would need over 4 MiB"),
+        ("int a[20000]; a[i] = i; y[own] = swap(tile, i, 1) + a[i];", "would need over 4 MiB"),
     ] {
         let log = compare(&kernel(body))?;
         assert!(

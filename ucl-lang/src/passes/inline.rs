@@ -28,6 +28,7 @@ pub(super) struct Obstacle {
     pub reason: &'static str,
 }
 
+#[derive(Clone)]
 pub(super) struct Flat<'a> {
     pub statements: Vec<Stmt<'a>>,
     /// The `__local` variables, which no statement declares.

@@ -114,11 +114,16 @@ pub(crate) struct Function<'a> {
     pub whole_block: Option<Block<'a>>,
     /// See [`Needs::buffer_limit`](crate::Needs::buffer_limit).
     pub buffer_limit: u64,
+    /// See [`Needs::block_limit`](crate::Needs::block_limit).
+    pub block_limit: u64,
     /// On the host, whether a compiler can afford to inline all that a kernel calls.
     pub is_small: bool,
 }
 
 impl<'a> Function<'a> {
+    /// The host's largest block.
+    pub const MOST_ITEMS: u64 = 1024;
+
     /// A helper with no parameters, and no body yet.
     pub fn new(name: &'a str, spelling: &'a str, place: Place, returns: Type<'a>) -> Self {
         Self {
@@ -141,6 +146,7 @@ impl<'a> Function<'a> {
             private_bytes: 0,
             whole_block: None,
             buffer_limit: u64::MAX,
+            block_limit: Self::MOST_ITEMS,
             is_small: false,
         }
     }

@@ -6,11 +6,10 @@ use super::helpers::Helpers;
 use crate::Scalar;
 use crate::constant::Value;
 use crate::limits::SUB_GROUP_ITEMS;
-use crate::tree::{Binary, Builder, Expr, ExprKind, FunctionId, Module, Stmt, VariableId};
+use crate::tree::{
+    Binary, Builder, Expr, ExprKind, Function, FunctionId, Module, Stmt, VariableId,
+};
 use crate::types::{Kind, Type};
-
-/// The host's largest block.
-pub(super) const MOST_ITEMS: u64 = 1024;
 
 /// Spare slots, so that the same item's slots do not all compete for one set of the cache.
 const STAGGER: u64 = 16;
@@ -46,7 +45,7 @@ pub(super) struct Frame<'a, 'm> {
 
 impl<'a, 'm> Frame<'a, 'm> {
     pub fn new(module: &'m mut Module<'a>, kernel: FunctionId, helpers: &'m Helpers) -> Self {
-        let (place, required) = (module[kernel].place, module[kernel].required_block);
+        let Function { place, required_block: required, block_limit, .. } = module[kernel];
         let build = module.at(place);
         let size = |axis: usize| match required {
             Some(block) => build.literal(Value::Integer(block[axis].into()), Scalar::I64),
@@ -73,8 +72,8 @@ impl<'a, 'm> Frame<'a, 'm> {
             planar: HashSet::new(),
             item_loops: HashSet::new(),
             most_items: items
-                .unwrap_or(MOST_ITEMS)
-                .min(MOST_ITEMS)
+                .unwrap_or(block_limit)
+                .min(block_limit)
                 .next_multiple_of(SUB_GROUP_ITEMS.into()),
         }
     }

@@ -6,13 +6,11 @@
 
 use crate::passes::uniformity::{LARGEST_STRIDE, Uniformity};
 use crate::passes::uses;
-use crate::tree::{Binary, ExprKind, Stmt, VariableId};
+use crate::tree::{Binary, ExprKind, Function, Stmt, VariableId};
 use crate::types::Space;
 
-use super::frame::MOST_ITEMS;
-
 /// No index into fewer elements is that near.
-const SAFE_ELEMENTS: u64 = (1 << 31) - LARGEST_STRIDE * MOST_ITEMS;
+const SAFE_ELEMENTS: u64 = (1 << 31) - LARGEST_STRIDE * Function::MOST_ITEMS;
 
 /// The most bytes of a buffer for which the item loops of `statements` are right.
 pub(super) fn buffer_limit(

@@ -28,6 +28,7 @@ const PLANAR_ELEMENTS: u64 = 256;
 
 /// Half of a worker's stack.
 const ARENA_BYTES: u64 = 4 << 20;
+pub(super) const FULL: &str = "would need over 4 MiB for a block's private variables";
 
 /// The arrays of scalars that no pointer reaches, and that a compiler would not hold in registers.
 pub(super) fn planar_arrays<'a>(
@@ -128,10 +129,7 @@ pub(super) fn run<'a>(
         }
     }
     if bytes > ARENA_BYTES {
-        return Err(Obstacle {
-            place: build.place,
-            reason: "would need over 4 MiB for a block's private variables",
-        });
+        return Err(Obstacle { place: build.place, reason: FULL });
     }
     // In a copy of the item, the compiler knows that no store changes the block's sizes.
     let first_row = build.builtin("ucl_enter_row", &[keep.frame.long(0); 2], Type::VOID);

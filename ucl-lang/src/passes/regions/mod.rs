@@ -38,6 +38,9 @@ use crate::tree::{Block, ExprKind, Function, FunctionId, Module};
 /// A kernel with at most this many nodes, its helpers counted at each call, has them all inlined.
 const INLINED_NODES: usize = 8_000;
 
+/// The slots of at least so many items have to fit on a worker's stack.
+const SMALL_BLOCK: u64 = 64;
+
 pub(super) fn run(module: &mut Module<'_>, options: &Options, report: &mut Report) {
     let helpers = Helpers::of(module);
     for id in (0..module.functions.len()).map(FunctionId) {
@@ -63,6 +66,15 @@ pub(super) fn run(module: &mut Module<'_>, options: &Options, report: &mut Repor
                     &format!("kernel `{name}` runs {slow}, which is slow, because it {reason}"),
                 );
             }
+            Ok(_) if module[id].block_limit < Function::MOST_ITEMS => {
+                let limit = module[id].block_limit;
+                let message = format!(
+                    "kernel `{name}` runs {slow}, which is slow, in blocks of over {limit} items, \
+                     because it {}",
+                    keep::FULL
+                );
+                report.note(place, &message);
+            }
             Ok(_) if inline::waits(&module[id]) => {
                 report.note(place, &format!("kernel `{name}` runs as loops between its barriers"));
             }
@@ -78,15 +90,24 @@ fn whole_block<'a>(
     helpers: &Helpers,
 ) -> Result<Block<'a>, Obstacle> {
     let is_small = module[kernel].is_small;
-    let mut flat = inline::flatten(module, kernel, is_small)
+    let flat = inline::flatten(module, kernel, is_small)
         .or_else(|_| inline::flatten(module, kernel, false))?;
     refuse_shared_literals(&flat)?;
-    let mut frame = Frame::new(module, kernel, helpers);
-    stages::place_slots(&mut frame, &mut flat);
-    let statements = tidy::run(&mut frame, &flat.statements);
-    frame.planar = keep::planar_arrays(&frame, &statements);
-    let statements = split::run(&mut frame, &statements)?;
-    keep::run(frame, &statements, &flat.local_variables)
+    loop {
+        let (mut frame, mut flat) = (Frame::new(module, kernel, helpers), flat.clone());
+        stages::place_slots(&mut frame, &mut flat);
+        let statements = tidy::run(&mut frame, &flat.statements);
+        frame.planar = keep::planar_arrays(&frame, &statements);
+        let statements = split::run(&mut frame, &statements)?;
+        let (outcome, kernel) =
+            (keep::run(frame, &statements, &flat.local_variables), &mut module[kernel]);
+        // Smaller blocks need fewer slots.
+        let is_full = outcome.as_ref().is_err_and(|it| it.reason == keep::FULL);
+        if !is_full || kernel.required_block.is_some() || kernel.block_limit <= SMALL_BLOCK {
+            return outcome;
+        }
+        kernel.block_limit /= 2;
+    }
 }
 
 /// A function has one object for each compound literal, which all items would share.
