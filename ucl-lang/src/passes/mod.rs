@@ -56,7 +56,7 @@ pub(crate) fn run(
     }
     let mut checks = match options.checking {
         Checking::Off => None,
-        level => Some(bounds::check(module, level, target.dialect, report)?),
+        level => Some(bounds::check(module, level, target, report)?),
     };
     if let Some((checks, waits)) = checks.as_mut().zip(waits) {
         checks.watches = shadow::watch_accesses(module, waits, report);

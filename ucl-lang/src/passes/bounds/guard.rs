@@ -3,7 +3,7 @@
 use super::extent::{Extent, length};
 use super::{Bounds, Steps, all, assignment, only_if, sequence, ulong, wide};
 use crate::constant::Value;
-use crate::tree::{Binary, Builder, Callee, Expr, ExprKind, Rewrite};
+use crate::tree::{Binary, Builder, Callee, Expr, ExprKind, Initializer, Rewrite, StmtKind};
 use crate::types::{Kind, Type};
 use crate::{Action, Scalar};
 
@@ -31,6 +31,12 @@ struct Path<'a> {
     tests: Vec<&'a Expr<'a>>,
     /// None if no pointer can reach it.
     access: Option<Access<'a>>,
+}
+
+fn is_constant(initializer: Initializer<'_>) -> bool {
+    let mut are_numbers = true;
+    initializer.each_value(&mut |value| are_numbers &= value.value.is_some());
+    are_numbers
 }
 
 impl<'a> Bounds<'a, '_> {
@@ -196,6 +202,12 @@ impl<'a> Bounds<'a, '_> {
                 path.access = path.access.map(|whole| element(whole, index));
                 let first = first.on_operands(arena, &[path.object]);
                 Path { object: object.on_operands(arena, &[first, index]), ..path }
+            }
+            // NVIDIA's OpenCL loses the address of a literal array of constants.
+            E::Compound(&values) if action == Action::Read && is_constant(values) => {
+                let (id, variable) = self.module.temporary("checked", object.ty, object.place);
+                self.temporaries.push(build.statement(StmtKind::Declare(id, Some(values))));
+                alone(variable, None)
             }
             E::Compound(_) => alone(self.operands(object), None),
             // The slots of sub-groups are ucl's own.

@@ -14,6 +14,7 @@
 //! | [`guard`], [`builtins`] | Test the accesses of operators, and those of built-in functions |
 //! | [`images`] | Tests the reads of images |
 //! | [`loops`] | Ends the loops that a refused access would keep going for ever |
+//! | [`joins`] | Writes around a fault of PoCL that the tests' branches would meet |
 //!
 //! What it writes relies on operands being evaluated from left to right, before it and after.
 
@@ -22,6 +23,7 @@ mod called;
 mod extent;
 mod guard;
 mod images;
+mod joins;
 mod loops;
 mod state;
 mod survey;
@@ -41,12 +43,12 @@ use crate::report::Report;
 use crate::tree::{Binary, Builder, Callee, Expr, ExprKind, Initializer, Loop, Module, Rewrite};
 use crate::tree::{Stmt, StmtKind, VariableId};
 use crate::types::{Kind, Type};
-use crate::{Action, Checking, Checks, Dialect, Origin, Scalar, Site};
+use crate::{Action, Checking, Checks, Dialect, Origin, Scalar, Site, Target};
 
 pub(super) fn check(
     module: &mut Module<'_>,
     level: Checking,
-    dialect: Dialect,
+    target: &Target,
     report: &Report,
 ) -> Result<Checks> {
     called::split_kernels(module, report)?;
@@ -55,7 +57,7 @@ pub(super) fn check(
         survey: Survey::of(module),
         module,
         report,
-        dialect,
+        stops: target.dialect == Dialect::Cuda || target.is_nvidia_opencl(),
         checks: Checks { level, ..Checks::default() },
         site_numbers: HashMap::new(),
         origin_numbers: HashMap::new(),
@@ -77,13 +79,17 @@ pub(super) fn check(
     }
     let checks = pass.checks;
     super::order::left_to_right(module);
+    if target.dialect == Dialect::OpenCl && !target.is_nvidia_opencl() {
+        joins::separate(module);
+    }
     Ok(checks)
 }
 
 struct Bounds<'a, 'm> {
     module: &'m mut Module<'a>,
     report: &'m Report,
-    dialect: Dialect,
+    /// Whether an item stops at a bad access.
+    stops: bool,
     survey: Survey,
     /// How many extents an item can keep for the pointers that it stores.
     rows: usize,

@@ -3,7 +3,7 @@
 //! | Words of the state | Hold |
 //! |---|---|
 //! | 0 | Whether an access of this item was refused |
-//! | 1 | The barriers that it has passed, above its number. CUDA works that number out when it is needed. |
+//! | 1 | The barriers that it has passed, above its number. An item that stops works that number out then. |
 //! | 2 | The turns of its loops that may not end |
 //! | 3 to 5 | The extent of the pointer that a call has just given |
 //! | 6, and 5 for each row | How many extents it has stored pointers into, and those |
@@ -16,7 +16,7 @@ use super::{Bounds, uint, ulong, wide};
 use crate::tree::{Binary, Block, Builder, Callee, Expr, ExprKind, Function, FunctionId, Rewrite};
 use crate::tree::{Stmt, StmtKind, VariableId};
 use crate::types::{Kind, Qualifiers, Space, Type};
-use crate::{Dialect, Scalar, checks};
+use crate::{Scalar, checks};
 
 /// The rows for extents that an item has beside those of what its kernel starts with.
 const SPARE_ROWS: usize = 32;
@@ -131,7 +131,7 @@ impl<'a> Bounds<'a, '_> {
         });
         let zero = ulong(build, 0);
         let item = wide(build, item, Binary::BitAnd, ulong(build, (1 << checks::ITEM_BITS) - 1));
-        let item = if self.dialect == Dialect::Cuda { zero } else { item };
+        let item = if self.stops { zero } else { item };
         for (word, value) in [(0, zero), (1, item), (2, zero), (6, zero)] {
             start.push(build.assign(self.state_word(build, word), value));
         }

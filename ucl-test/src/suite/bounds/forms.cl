@@ -62,7 +62,7 @@ __kernel void reach(__global int *got, __global int *x, __constant int *c, __loc
 #ifdef STORED
     FORM(28, Grid grid = {x, own}; *got = grid.data[at]) // read x
     FORM(29, Grid grid = around(x, own), copy = grid; *got = copy.own[at]) // read own
-    FORM(30, int *ends[3] = {next, own + 100, next + 4}; *got = ends[1][at - 100]) // read own
+    FORM(30, int *ends[3] = {next, own + 100 * one, next + 4}; *got = ends[1][at - 700]) // read own
     FORM(31, __global int *q = x; advance(&q, at); *got = *q) // read x
     FORM(32, *got = around(x + at, own).data[0]) // read x
     FORM(33, *got = tables[0][at]) // read table

@@ -69,3 +69,12 @@ __kernel void relay(__global int *out, __global const int *x) {
     const int place = places[last - item] - 1;
     out[place] = sub_group_reduce_max(place);
 }
+
+// Its access ends a branch that has a barrier.
+__kernel void sometimes(__global int *x, int waits) {
+    if (waits) {
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        x[get_local_id(0)] = 1;
+    }
+    barrier(CLK_GLOBAL_MEM_FENCE);
+}

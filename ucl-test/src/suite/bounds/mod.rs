@@ -192,6 +192,11 @@ fn group_copies_and_barriers_are_checked(cx: &Context) -> Outcome {
     assert_eq!((queue.download(&a)?, queue.download(&b)?), (vec![0, 1, 0, 3], vec![0, 0, 2]));
     launch!(queue, either, block, (&mut b, &mut a))?;
     assert_eq!(found(queue), "37: work-item (3, 0, 0) of either wrote a[3], which has 3 elements");
+    launch!(queue, kernel(cx, "sometimes")?, block, (&mut queue.zeros::<i32>(2)?, 1))?;
+    assert_eq!(
+        found(queue),
+        "77: work-item (2, 0, 0) of sometimes wrote x[2], which has 2 elements"
+    );
     Ok(())
 }
 
