@@ -39,6 +39,7 @@ mod manual;
 mod open;
 #[cfg(test)]
 mod promises;
+mod ranks;
 #[cfg(doctest)]
 mod refusals;
 pub mod tune;
@@ -48,5 +49,6 @@ pub use backends::compile_for_cuda;
 pub use backends::{BackendStatus, backends, devices, register};
 pub use bytemuck;
 pub use open::{devices_like, open, open_backend_device, open_default, open_with};
+pub use ranks::{device_for_rank, node_rank};
 pub use ucl_core::*;
 pub use ucl_derive::Pod;

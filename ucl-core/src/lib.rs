@@ -11,6 +11,7 @@ mod error;
 mod file;
 mod float_mode;
 mod info;
+mod packages;
 mod size;
 mod switch;
 mod sync;
@@ -55,6 +56,8 @@ pub use memory::{
     ViewMut, WriteGuard, location,
 };
 pub use mirrored::{Mirrored, MirroredMatrix};
+#[doc(hidden)] // For the Python package and the backends.
+pub use packages::{add_package_folders, package_folders};
 pub use pool::PoolUsage;
 pub use program::{Kernel, MacroUse, Program, ProgramBuilder, SavedProgram, Source};
 pub use queue::{

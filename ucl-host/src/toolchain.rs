@@ -8,10 +8,14 @@ use std::sync::Mutex;
 use std::{fs, io};
 
 use ucl_core::backend::{Options, lock};
-use ucl_core::{Error, ErrorKind, Result};
+use ucl_core::{Error, ErrorKind, Result, package_folders};
 
 use crate::gcc_bug;
 use crate::scratch::{Sweeper, private_folder, temporary_file_error};
+
+/// What makes the Clang in Python's `ziglang` wheel act as a system's does. `zig c++` would first
+/// build a C++ library, which kernels do not use.
+const ZIG_WORDS: [&str; 4] = ["cc", "-g0", "-fno-sanitize=undefined", "-Qunused-arguments"];
 
 /// The command that compiles C++.
 pub(crate) struct Toolchain {
@@ -38,13 +42,19 @@ impl Toolchain {
         if let Some(program) = words.next().and_then(|first| which::which(first).ok()) {
             return Ok(Self { program, words: words.collect() });
         }
+        let sites = package_folders();
+        let zig = sites.iter().find_map(|site| which::which(site.join("ziglang/zig")).ok());
+        if let (None, Some(program)) = (&named, zig) {
+            return Ok(Self { program, words: ZIG_WORDS.map(String::from).into() });
+        }
+        let wheel = if sites.is_empty() { "" } else { "`pip install 'ucl-compute[compiler]'`, " };
         let missing = match named {
             Some(_) => format!("`{name}`, which CXX names, is not a program"),
             None => "`c++` is not on PATH".into(),
         };
         let message = format!(
             "kernels for the host need a C++ compiler, and {missing}; install GCC or Clang \
-             (`apt install g++`, `dnf install gcc-c++`, `xcode-select --install`), or set CXX to one"
+             ({wheel}`apt install g++`, `dnf install gcc-c++`, `xcode-select --install`), or set CXX to one"
         );
         Err(Error::new(ErrorKind::Unavailable, message))
     }

@@ -37,10 +37,7 @@ impl Cluster {
     /// means that very device.
     pub fn open(ranks: &impl Communicator, name: &str) -> Result<Self> {
         Self::join(ranks, |ranks| {
-            let node_ranks = placement::node_ranks(ranks);
-            let devices = ucl::devices_like(name)?;
-            let index = placement::device_index(&node_ranks, devices.len());
-            ucl::open(index.map_or(name, |index| &devices[index].id))
+            ucl::open(&ucl::device_for_rank(name, &placement::node_ranks(ranks))?.id)
         })
     }
 

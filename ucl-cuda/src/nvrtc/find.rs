@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use ucl_core::{Error, ErrorKind, Result};
+use ucl_core::{Error, ErrorKind, Result, package_folders};
 
 /// The major versions of NVRTC to look for, newest first.
 const MAJORS: [u32; 4] = [14, 13, 12, 11];
@@ -144,9 +144,11 @@ fn folders(variable: Variables<'_>) -> impl Iterator<Item = PathBuf> {
         .chain(std::iter::once_with(loader_cache).flatten())
         .chain(system.map(PathBuf::from).flat_map(libraries))
         .chain(
-            std::iter::once_with(move || python_prefixes(variable, list("PATH")))
-                .flatten()
-                .flat_map(wheels),
+            std::iter::once_with(move || {
+                let sites = python_prefixes(variable, list("PATH")).into_iter().flat_map(sites);
+                package_folders().into_iter().chain(sites).flat_map(wheels)
+            })
+            .flatten(),
         )
 }
 
@@ -179,17 +181,23 @@ fn python_prefixes(variable: Variables<'_>, path: Vec<PathBuf>) -> Vec<PathBuf> 
     prefixes
 }
 
-/// The folders in which NVIDIA's wheels put NVRTC under a Python prefix.
-fn wheels(prefix: PathBuf) -> Vec<PathBuf> {
-    let (homes, libraries): (_, &[&str]) = match cfg!(windows) {
-        true => (vec![prefix.join("Lib"), prefix], &["bin", "bin/x86_64"]),
-        false => (versions(&prefix.join("lib"), "python3"), &["lib"]),
+/// The folders of packages under a Python prefix.
+fn sites(prefix: PathBuf) -> Vec<PathBuf> {
+    let homes = match cfg!(windows) {
+        true => vec![prefix.join("Lib"), prefix],
+        false => versions(&prefix.join("lib"), "python3"),
     };
-    let sites = homes.iter().flat_map(|home| {
-        ["site-packages", "dist-packages"].map(|site| home.join(site).join("nvidia"))
-    });
-    let packages = sites
-        .flat_map(|nvidia| [versions(&nvidia, "cu1"), vec![nvidia.join("cuda_nvrtc")]].concat());
+    homes
+        .iter()
+        .flat_map(|home| ["site-packages", "dist-packages"].map(|it| home.join(it)))
+        .collect()
+}
+
+/// The folders in which NVIDIA's wheels put NVRTC under one of those.
+fn wheels(site: PathBuf) -> Vec<PathBuf> {
+    let libraries: &[&str] = if cfg!(windows) { &["bin", "bin/x86_64"] } else { &["lib"] };
+    let nvidia = site.join("nvidia");
+    let packages = versions(&nvidia, "cu1").into_iter().chain([nvidia.join("cuda_nvrtc")]);
     packages.flat_map(|package| libraries.iter().map(move |folder| package.join(folder))).collect()
 }
 
