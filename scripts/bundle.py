@@ -15,10 +15,16 @@ from releases import RELEASES, ROOT, released_command
 TESTS = ["conformance", "command", "backend", "bridge", "compile"]
 LIBRARIES_WITH_TESTS = ["ucl_cuda"]
 EXAMPLES_WITH_TESTS = ["bitonic", "cholesky", "heat", "md", "poisson"]
-EXAMPLES_TO_RUN = ["cublas", "spectral"]
+EXAMPLES_TO_RUN = ["cublas", "spectral", "faulty"]
 EXAMPLES_TO_TIME = ["md", "poisson"]
 PROGRAMS = ["ucl", "heat_mpi", *EXAMPLES_TO_RUN]
-SCRIPTS = ["on_node.sh", "sanitize.sh", "check_stencil.py", "check_stored.py"]
+SCRIPTS = [
+    "on_node.sh",
+    "sanitize.sh",
+    "compare_checkers.py",
+    "check_stencil.py",
+    "check_stored.py",
+]
 PEER_SCRIPTS = ["peers.py", "timing.py", "cupy_cases.py", "cupy_poisson.py"]
 # The benchmarks and libucl name the same packages, so that they share one build of the library.
 OPTIMISED = ["ucl-bench", "ucl-c", "ucl-cli", "ucl-examples"]

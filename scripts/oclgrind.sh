@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs the kernels of kernels/, of the examples and of `ucl::algo` under Oclgrind, and fails on any
-# report: a race, an access out of bounds, or a wrong API call. The arguments go to cargo.
+# report: a race, an access out of bounds, or a wrong API call. All but those of `ucl::algo`, which
+# the suite covers, also run in the checking mode on the host. The arguments go to cargo.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -40,7 +41,7 @@ checked=" "
 # Takes the file that a command's kernels are in, a word for this run, and the command.
 simulate() {
     checked+="$1 "
-    if is_clean "${@:3}"; then
+    if is_clean "${@:3}" && { [[ $2 = conformance ]] || UCL_DEVICE=host UCL_CHECK=1 is_clean "${@:3}"; }; then
         echo "clean: $1 $2"
     else
         tail -n 40 "$scratch/output" "$scratch/reports" >&2

@@ -48,7 +48,8 @@ impl Settings {
     }
 
     /// Looks for bugs in kernels: every program is [checked](crate::ProgramBuilder::checked),
-    /// uninitialised memory is poisoned, and each launch is waited for and inspected.
+    /// uninitialised memory is poisoned, and each launch is waited for and inspected. The host also
+    /// finds races, split barriers and reads of unwritten memory.
     #[must_use]
     pub fn checking(mut self, on: bool) -> Self {
         self.checking = if on { Checking::All } else { Checking::Off };
