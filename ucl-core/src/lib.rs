@@ -38,7 +38,6 @@ mod queue;
 mod display;
 mod graph;
 mod mirrored;
-mod options;
 mod sandbox;
 
 pub use backend::{Access, MemoryKind};

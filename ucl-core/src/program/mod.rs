@@ -4,6 +4,7 @@ mod builder;
 mod kept;
 mod kernel;
 mod load;
+mod options;
 mod saved;
 mod survey;
 mod unchecked;

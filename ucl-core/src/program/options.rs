@@ -1,6 +1,7 @@
 //! Build options in one string, as `clBuildProgram` takes them.
 
-use crate::{Error, ErrorKind, ProgramBuilder, Result};
+use super::ProgramBuilder;
+use crate::{Error, ErrorKind, Result};
 
 impl<On> ProgramBuilder<On> {
     /// Adds what a string for `clBuildProgram` says: `-D NAME` or `-D NAME=VALUE`, `-I FOLDER`,
