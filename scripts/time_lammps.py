@@ -35,7 +35,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", metavar="DIR", type=Path)
     parser.add_argument("subjects", metavar="LMP@DEVICE", nargs="+")
-    cases = ["lj:4:0", "lj:20:1000", "lj:40:200", "eam:40:100", "rhodo:0:50", "sw:20:400"]
+    cases = ["lj:20:1000", "lj:40:100", "eam:40:60", "sw:20:200", "rhodo:0:30", "lj:4:0"]
     parser.add_argument("--cases", metavar="INPUT:CELLS:STEPS", nargs="+", default=cases)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--package", default="", help="options for `package gpu`, as in 'omp 8'")

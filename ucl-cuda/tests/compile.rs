@@ -211,6 +211,18 @@ fn options_reach_the_compiler() {
 }
 
 #[test]
+fn native_functions_flush_subnormal_numbers_only_with_fast_math() {
+    let text = "kernel void f(global float *x) { x[0] = native_sqrt(x[1]) + native_recip(x[2]); }";
+    for (options, flush) in [("", ""), ("-cl-fast-relaxed-math", ".ftz")] {
+        let source = ucl_core::Source::from_text(text).option(options);
+        let saved = source.compile_with("cuda", &*compiler("compute_80")).unwrap();
+        let ptx = String::from_utf8_lossy(saved.native_code());
+        assert!(ptx.contains(&format!("sqrt.approx{flush}.f32")), "{ptx}");
+        assert_eq!(ptx.matches(&format!(".approx{flush}.f32")).count(), 2, "{ptx}");
+    }
+}
+
+#[test]
 fn name_of_no_architecture_is_refused() {
     assert_eq!(ucl_cuda::compiler_for("hopper").err().unwrap().kind(), ErrorKind::Invalid);
 }

@@ -10,8 +10,9 @@ inline float $N(float x) {
 }
 
 //: native_sqrt | | unary
+// Fast math makes the plain forms approximate, with no care for subnormal numbers, and can merge them.
 inline float native_sqrt(float x) {
-#ifdef UCL_CUDA
+#if defined(UCL_CUDA) && !defined(UCL_FAST_MATH)
     asm("sqrt.approx.f32 %0, %0;" : "+f"(x));
     return x;
 #else
@@ -21,7 +22,7 @@ inline float native_sqrt(float x) {
 
 //: native_divide | | binary
 inline float native_divide(float x, float y) {
-#ifdef UCL_CUDA
+#if defined(UCL_CUDA) && !defined(UCL_FAST_MATH)
     return __fdividef(x, y);
 #else
     return x / y;
