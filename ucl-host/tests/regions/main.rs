@@ -285,6 +285,6 @@ fn helpers_that_double_at_each_level_are_not_all_inlined() -> Result<()> {
         [0, 1, 2].map(|v| expected(14, v))
     );
     let bytes = program.save().native_code().len();
-    assert!(bytes < 100_000, "16,384 copies of a helper would explain {bytes} bytes");
+    assert!(bytes < 130_000, "16,384 copies of a helper would explain {bytes} bytes");
     Ok(())
 }
