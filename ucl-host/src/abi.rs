@@ -5,8 +5,6 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use std::fmt;
 use std::mem::MaybeUninit;
 
-use crate::parting::Parting;
-
 /// Runs a number of blocks, given the first.
 pub(crate) type LoopEntry = unsafe extern "C" fn(*const Work, usize, usize);
 
@@ -19,6 +17,18 @@ pub(crate) struct Work {
     pub grid: [usize; 3],
     pub block: [usize; 3],
     pub parting: *mut Parting,
+}
+
+/// `ucl_host::parting` in cpp/item.h.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub(crate) struct Parting {
+    pub group: [usize; 3],
+    /// The first one waits, unless nothing has happened.
+    pub items: [usize; 2],
+    /// If the second has no file, its line is 0 for an item that has returned.
+    pub stops: [Stop; 2],
+    pub is_in_sub_group: bool,
 }
 
 #[repr(align(128))]

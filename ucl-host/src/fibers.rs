@@ -11,8 +11,7 @@ use std::rc::Rc;
 use corosensei::{Coroutine, Yielder};
 use ucl_core::{Error, Result};
 
-use crate::abi::{Fiber, FiberEntry, Stop, Work, position};
-use crate::parting::Parting;
+use crate::abi::{Fiber, FiberEntry, Parting, Stop, Work, position};
 use crate::shadow::Shadow;
 use crate::stacks::{FiberStack, Stacks};
 

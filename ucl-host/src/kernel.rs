@@ -8,19 +8,14 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use tempfile::TempDir;
-use ucl_core::backend::{Argument, Checks, Kernel, Launch, Library};
+use ucl_core::backend::{Argument, Kernel, Launch};
 use ucl_core::{Error, ErrorKind, Resources, Result, Scalar, Signature};
 
-use crate::abi::{FiberEntry, LocalLine, LoopEntry, Work};
+use crate::abi::{FiberEntry, LocalLine, LoopEntry, Parting, Work};
+use crate::code::Code;
 use crate::crash;
-use crate::facts::Facts;
 use crate::fibers::Fibers;
-use crate::parting::Parting;
-use crate::program::HostProgram;
-use crate::scratch::Sweeper;
 use crate::shadow::Shadow;
-use crate::spare;
 use crate::stacks::Stacks;
 use crate::sums::{self, Sums};
 use crate::threads::{self, Pieces};
@@ -43,17 +38,6 @@ enum Entry {
     Blocks(LoopEntry, Terms),
     Items(LoopEntry),
     Fiber(FiberEntry),
-}
-
-/// What a program's kernels keep alive.
-pub(crate) struct Code {
-    pub library: Library,
-    pub facts: Facts,
-    /// Set if it tells a [`Shadow`] what it does.
-    pub watched: Option<Arc<Checks>>,
-    pub spare: OnceLock<HostProgram>,
-    /// The library's file, where a debugger or the system still needs it.
-    pub _folder: Option<(TempDir, Option<Sweeper>)>,
 }
 
 pub(crate) struct HostKernel {
@@ -113,19 +97,11 @@ impl HostKernel {
         if is_narrow && has_slots && !launch.arguments.iter().any(is_large) {
             return Ok(None);
         }
-        let spare = match self.code.spare.get() {
-            Some(spare) => spare,
-            None => {
-                let built = spare::build(&self.code.library).map_err(|error| {
-                    error.about(format_args!(
-                        "kernel `{}` needs a second build for so large a launch",
-                        self.signature.name
-                    ))
-                })?;
-                self.code.spare.get_or_init(|| built)
-            }
-        };
-        Self::find(&spare.code, &self.signature, self.resources).map(Some)
+        let spare = self.code.spare().map_err(|error| {
+            let name = &self.signature.name;
+            error.about(format_args!("kernel `{name}` needs a second build for so large a launch"))
+        })?;
+        Self::find(spare, &self.signature, self.resources).map(Some)
     }
 
     /// Runs a launch to its end.

@@ -8,6 +8,7 @@
 
 mod abi;
 mod buffer;
+mod code;
 mod compiler;
 mod crash;
 mod device;

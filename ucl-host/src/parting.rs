@@ -2,19 +2,7 @@
 
 use ucl_core::{Error, ErrorKind};
 
-use crate::abi::{Stop, Work, position};
-
-/// `ucl_host::parting` in cpp/item.h.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-pub(crate) struct Parting {
-    pub group: [usize; 3],
-    /// The first one waits, unless nothing has happened.
-    pub items: [usize; 2],
-    /// If the second has no file, its line is 0 for an item that has returned.
-    pub stops: [Stop; 2],
-    pub is_in_sub_group: bool,
-}
+use crate::abi::{Parting, Work, position};
 
 impl Parting {
     pub fn has_happened(&self) -> bool {

@@ -10,7 +10,6 @@ use std::fmt::Write;
 use ucl_core::backend::{Binary, Library, Options};
 use ucl_core::{Error, ErrorKind, Result};
 
-use crate::program::HostProgram;
 use crate::toolchain::Toolchain;
 
 /// No flag holds it, and the front end writes it only as an escape.
@@ -34,8 +33,8 @@ pub(crate) fn declare(source: &str, may_fuse: bool, options: &Options) -> String
     code + "\";\n"
 }
 
-/// Compiles and loads the spare of `library`.
-pub(crate) fn build(library: &Library) -> Result<HostProgram> {
+/// Compiles the spare of `library`.
+pub(crate) fn compile(library: &Library) -> Result<Binary> {
     let missing = || Error::new(ErrorKind::Build, "the program lacks its source");
     // SAFETY: `declare` makes the symbol a string.
     let text = unsafe {
@@ -52,6 +51,5 @@ pub(crate) fn build(library: &Library) -> Result<HostProgram> {
     let may_fuse = options.standard.remove(MAY_FUSE);
     let mut binary = Binary::default();
     binary.code = Toolchain::find()?.compile(source, may_fuse, &options)?.library;
-    // SAFETY: it has just been compiled.
-    unsafe { HostProgram::load(&binary) }
+    Ok(binary)
 }

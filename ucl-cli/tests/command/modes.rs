@@ -19,7 +19,7 @@ fn a_run_checks_bounds_unless_it_is_told_not_to() {
 #[cfg(unix)]
 #[test]
 fn a_crash_on_the_host_names_its_kernel() {
-    for shop in each_device().into_iter().filter(|shop| shop.is_on("host")) {
+    for shop in each_device().filter(|shop| shop.is_on("host")) {
         shop.write("wild.cl", "__kernel void stray(__global int *y, long i) { y[i - 1] = 1; }");
         let done = shop
             .command("run --unchecked wild.cl stray --size 1 [0] 1125899906842624")

@@ -112,7 +112,10 @@ impl<'a> Shadow<'a> {
             At { item, actor: item as u16, number, object, scope: object.scope, address: first };
         self.paths[item].has_returned &= object.scope == Scope::Private;
         let may = match *event {
-            Event::Declare => Some(self.declare(at)),
+            Event::Declare => {
+                self.declare(at);
+                Some(())
+            }
             Event::Use(manner) => self.load(at, manner).and_then(|()| self.require(at, false)),
             Event::Pass(manner) => self.load(at, manner).and_then(|()| self.require(at, true)),
             Event::Load(manner) => self.load(at, manner),
@@ -121,8 +124,14 @@ impl<'a> Shadow<'a> {
                 .and_then(|()| self.require(at, false))
                 .and_then(|()| self.store(at, manner)),
             Event::GroupCopy => self.copy_share(at, operands),
-            Event::Fence => Some(self.order.fence(at.actor, first)),
-            other => Some(self.paths[item].note(other, number, first)),
+            Event::Fence => {
+                self.order.fence(at.actor, first);
+                Some(())
+            }
+            other => {
+                self.paths[item].note(other, number, first);
+                Some(())
+            }
         };
         may.is_some() && self.race.is_none()
     }

@@ -66,11 +66,6 @@ pub(super) fn flatten<'a>(
     inliner.obstacle.map_or(Ok(Flat { statements, local_variables }), Err)
 }
 
-/// Whether items wait for each other in `function`.
-pub(super) fn waits(function: &Function<'_>) -> bool {
-    function.reach.barrier || function.reach.sub_group_barrier
-}
-
 /// How items wait in a flat `statement` itself, if not as in a barrier that stands alone.
 pub(super) fn hidden_wait(module: &Module<'_>, statement: &Stmt<'_>) -> Option<&'static str> {
     let mut waits = false;
@@ -257,7 +252,7 @@ impl<'a> Inliner<'a, '_> {
         let jumps = |body: Block<'_>| {
             uses::any_statement(body.statements, &|it| matches!(it.kind, StmtKind::Goto(_)))
         };
-        waits(function)
+        uses::waits(function)
             || (self.all
                 && function.inlining != Some("noinline")
                 && function.local_variables.is_empty()

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::library;
-use crate::tree::{Callee, Expr, ExprKind, Module, Stmt, StmtKind, VariableId};
+use crate::tree::{Callee, Expr, ExprKind, Function, Module, Stmt, StmtKind, VariableId};
 use crate::types::Space;
 
 /// The private variables of some statements.
@@ -183,10 +183,15 @@ pub(super) fn barrier<'a>(expr: &Expr<'a>) -> Option<&'a str> {
     }
 }
 
+/// Whether items wait for each other in `function`.
+pub(super) fn waits(function: &Function<'_>) -> bool {
+    function.reach.barrier || function.reach.sub_group_barrier
+}
+
 /// Whether `expr` is a call in which items wait for each other.
 pub(super) fn is_wait(module: &Module<'_>, expr: &Expr<'_>) -> bool {
     match expr.kind {
-        ExprKind::Call(Callee::Function(id), _) => super::inline::waits(&module[id]),
+        ExprKind::Call(Callee::Function(id), _) => waits(&module[id]),
         _ => barrier(expr).is_some(),
     }
 }

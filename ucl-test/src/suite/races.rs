@@ -133,7 +133,10 @@ fn unwritten_memory_is_followed_through_the_librarys_work(cx: &Context) -> Outco
     pinned.host_mut()?[..50].fill(-1);
     queue.copy(&pinned, &mut x)?;
     assert_eq!(first_unwritten(x.view())?, Some(50), "a guard");
-    queue.call_with(&mut pinned, |values| Ok(values.fill(-1)))?;
+    queue.call_with(&mut pinned, |values| {
+        values.fill(-1);
+        Ok(())
+    })?;
     queue.copy(&pinned, &mut x)?;
     assert_eq!(first_unwritten(x.view())?, None, "a host function");
 

@@ -4,7 +4,7 @@
 //! all items the way that the first one takes. A `volatile` variable before each way out makes the
 //! inner branches meet first.
 
-use crate::passes::{inline, uses};
+use crate::passes::uses;
 use crate::tree::{Block, Callee, Expr, ExprKind, FunctionId, Module, StmtKind};
 use crate::types::Type;
 use crate::{Scalar, library};
@@ -17,7 +17,7 @@ pub(super) fn separate(module: &mut Module<'_>) {
 
 fn separated<'a>(module: &mut Module<'a>, block: Block<'a>) -> Block<'a> {
     let waits = |expr: &Expr<'a>| match expr.kind {
-        ExprKind::Call(Callee::Function(id), _) => inline::waits(&module[id]),
+        ExprKind::Call(Callee::Function(id), _) => uses::waits(&module[id]),
         ExprKind::Call(Callee::Builtin(name), _) => {
             library::is_barrier(name) || uses::barrier(expr).is_some()
         }

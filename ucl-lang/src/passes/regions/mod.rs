@@ -50,16 +50,16 @@ pub(super) fn run(module: &mut Module<'_>, options: &Options, report: &mut Repor
         // One that cannot tell its items apart has loops of its own for the compiler to vectorise.
         let is_alone = module[id].required_block == Some([1; 3]) || !helpers[id].asks_id;
         module[id].is_small = helpers[id].nodes <= INLINED_NODES;
-        if is_alone && !inline::waits(&module[id]) {
+        if is_alone && !uses::waits(&module[id]) {
             continue;
         }
         let outcome = match options.debug {
             true => Err(Obstacle { place, reason: "is built for a debugger" }),
             false => whole_block(module, id, &helpers),
         };
-        let slow = if inline::waits(&module[id]) { "on fibers" } else { "one item at a time" };
+        let slow = if uses::waits(&module[id]) { "on fibers" } else { "one item at a time" };
         match outcome {
-            Err(_) if options.debug && !inline::waits(&module[id]) => {}
+            Err(_) if options.debug && !uses::waits(&module[id]) => {}
             Err(Obstacle { place, reason }) => {
                 report.note(
                     place,
@@ -75,7 +75,7 @@ pub(super) fn run(module: &mut Module<'_>, options: &Options, report: &mut Repor
                 );
                 report.note(place, &message);
             }
-            Ok(_) if inline::waits(&module[id]) => {
+            Ok(_) if uses::waits(&module[id]) => {
                 report.note(place, &format!("kernel `{name}` runs as loops between its barriers"));
             }
             Ok(_) => {}
