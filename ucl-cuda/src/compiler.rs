@@ -45,7 +45,7 @@ impl Compiler {
 
     fn new(architecture: u32, purpose: Purpose) -> Self {
         let mut target = Target::new(Dialect::Cuda);
-        target.warp_width = 32;
+        (target.warp_width, target.cuda_architecture) = (32, architecture);
         Self { target, architecture, purpose, installation: OnceLock::new() }
     }
 

@@ -85,6 +85,8 @@ pub struct Target {
     pub sub_group_widths: Vec<usize>,
     /// The most items in a block.
     pub max_block_items: usize,
+    /// The GPU that CUDA C++ takes itself to run on: 70 for `sm_70`.
+    pub cuda_architecture: u32,
 }
 
 impl Target {
@@ -112,6 +114,7 @@ impl Target {
                 vec![SUB_GROUP_ITEMS as usize]
             },
             max_block_items: 1024,
+            cuda_architecture: 70,
         }
     }
 

@@ -71,12 +71,14 @@ pub(crate) struct Lexer<'a> {
     pub offset: usize,
     /// The line at `offset`.
     pub place: Place,
+    /// Whether it knows raw strings, and `'` between digits.
+    pub is_cpp: bool,
     splices: std::iter::Peekable<std::vec::IntoIter<usize>>,
 }
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str, splices: Vec<usize>, place: Place) -> Self {
-        Self { text, offset: 0, place, splices: splices.into_iter().peekable() }
+        Self { text, offset: 0, place, is_cpp: false, splices: splices.into_iter().peekable() }
     }
 
     pub fn is_done(&self) -> bool {
@@ -108,8 +110,12 @@ impl<'a> Lexer<'a> {
                 }
                 _ if tokens.len() == limits::TOKENS => return Err(too_many_tokens()),
                 _ => {
-                    let (kind, length) = first_token(rest);
+                    let (kind, length) =
+                        if self.is_cpp { first_of_cpp(rest)? } else { first_token(rest) };
                     tokens.push(Token { spaced, ..Token::new(kind, &rest[..length], self.place) });
+                    if kind == TokenKind::String {
+                        self.pass_lines(rest[..length].matches('\n').count());
+                    }
                     self.offset += length;
                     spaced = false;
                     continue;
@@ -154,6 +160,23 @@ pub(crate) fn first_token(text: &str) -> (TokenKind, usize) {
         }
         _ => word(text),
     }
+}
+
+fn first_of_cpp(text: &str) -> Result<(TokenKind, usize)> {
+    let (kind, mut length) = first_token(text);
+    if matches!(&text[..length], "R" | "LR" | "u8R") && text[length..].starts_with('"') {
+        let end = text[length + 1..].split_once('(').map(|(mark, _)| format!("){mark}\""));
+        let length = end.and_then(|end| Some(text.find(&end)? + end.len()));
+        let unclosed = || Error::refusal("this raw string has no end");
+        return Ok((TokenKind::String, length.ok_or_else(unclosed)?));
+    }
+    while kind == TokenKind::Number
+        && let [b'\'', next, ..] = text.as_bytes()[length..]
+        && next.is_ascii_alphanumeric()
+    {
+        length += 1 + first_token(&text[length + 1..]).1;
+    }
+    Ok((kind, length))
 }
 
 fn word(text: &str) -> (TokenKind, usize) {

@@ -9,6 +9,7 @@ mod bundle;
 mod check;
 mod checks;
 mod constant;
+mod cuda;
 mod data_type;
 mod emit;
 mod error;
@@ -39,6 +40,7 @@ pub mod watch;
 
 pub use bundle::{bundle, bundle_cuda, has_word};
 pub use checks::{Action, Checking, Checks, Finding, Origin, Site};
+pub use cuda::without_host_code;
 pub use data_type::{DataType, Scalar};
 pub use error::{Error, ErrorKind};
 pub use finder::{not_saved, without_dots};
@@ -48,7 +50,7 @@ pub use output::{Bundle, Needs, Translation};
 pub use preprocess::{Inventory, inventory};
 pub use signature::{Detail, Parameter, ParameterKind, Signature};
 pub use stack::with_stack;
-pub use translate::translate;
+pub use translate::{translate, translate_cuda};
 pub use type_layout::{Field, Fields, Numbers, TypeLayout};
 
 /// Changes with this crate's code, so that a cache can trust a translation without repeating it.

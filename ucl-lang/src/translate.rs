@@ -7,7 +7,7 @@ use crate::finder::Finder;
 use crate::report::Report;
 use crate::tree::Fusing;
 use crate::{Error, Options, Sources, Target, Translation};
-use crate::{emit, kernels, limits, parse, passes, preprocess, with_stack};
+use crate::{cuda, emit, kernels, limits, parse, passes, preprocess, with_stack};
 
 /// Reads portable source, checks it, and rewrites it for the compiler of `target`.
 ///
@@ -27,10 +27,29 @@ pub fn translate(
     options: &Options,
     target: &Target,
 ) -> Result<Translation, Error> {
+    translate_either(sources, options, target, false)
+}
+
+/// The same for CUDA C++ whose device code is C. Its host code is left out.
+pub fn translate_cuda(
+    sources: &Sources,
+    options: &Options,
+    target: &Target,
+) -> Result<Translation, Error> {
+    translate_either(sources, options, target, true)
+}
+
+fn translate_either(
+    sources: &Sources,
+    options: &Options,
+    target: &Target,
+    is_cuda: bool,
+) -> Result<Translation, Error> {
     options.check()?;
     with_stack(limits::STACK_BYTES, || {
         let mut report = Report::new(options);
-        run(sources, options, target, &mut report).map_err(|error| report.after_warnings(error))
+        run(sources, options, target, is_cuda, &mut report)
+            .map_err(|error| report.after_warnings(error))
     })?
 }
 
@@ -38,11 +57,12 @@ fn run(
     sources: &Sources,
     options: &Options,
     target: &Target,
+    is_cuda: bool,
     report: &mut Report,
 ) -> Result<Translation, Error> {
     let arena = Bump::new();
-    let (tokens, Finder { files, includes, .. }) =
-        preprocess::preprocess(&arena, sources, options, target, report)?;
+    let read = if is_cuda { cuda::device_tokens } else { preprocess::preprocess };
+    let (tokens, Finder { files, includes, .. }) = read(&arena, sources, options, target, report)?;
     let mut module = parse::parse(&tokens, Checker::new(&arena, options, target, report))?;
     let checks = passes::run(&mut module, options, target, report)?;
     Ok(Translation {

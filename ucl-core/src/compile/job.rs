@@ -43,15 +43,14 @@ impl<'a> Job<'a> {
     pub(crate) fn new(backend: &'a str, compiler: &'a dyn Compiler, whole: Recipe) -> Result<Self> {
         let recipe = whole.for_backend(backend);
         let (language, mut options) = (recipe.language()?, recipe.compiler_options()?);
-        if language != Language::Portable {
+        if !is_checkable(language, compiler) {
             options.checking = Checking::Off;
         }
-        if language != Language::Portable && compiler.target().dialect != Dialect::Cuda {
-            let name = if language == Language::Ptx { "PTX" } else { "CUDA C++" };
+        if language == Language::Ptx && compiler.target().dialect != Dialect::Cuda {
             let advice = "use a `cuda` device, or portable source, or give this backend a variant";
             return Err(Error::new(
                 ErrorKind::Unsupported,
-                format!("it is {name}, which only CUDA runs; {advice}"),
+                format!("it is PTX, which only CUDA runs; {advice}"),
             ));
         }
         let (input, has_all_files, _floats) = (None, false, StandardFloats::enter());
@@ -70,7 +69,7 @@ impl<'a> Job<'a> {
 
     /// Makes the binary check at least this much, if it can. Its recipe stays as it is.
     pub(crate) fn check(&mut self, least: Checking) {
-        if self.language == Language::Portable {
+        if is_checkable(self.language, self.compiler) {
             self.options.checking = self.options.checking.max(least);
         }
     }
@@ -155,20 +154,57 @@ impl<'a> Job<'a> {
     /// The log starts with the front end's warnings.
     pub(crate) fn compile(&mut self) -> Result<Binary> {
         self.input()?;
+        match &self.input {
+            Some(Input::Portable(translation)) => {
+                self.run_compiler(Unit::Portable(translation), &translation.log)
+            }
+            Some(Input::Cuda(bundle)) if self.compiler.target().dialect == Dialect::Cuda => {
+                self.compile_with_nvrtc(bundle)
+            }
+            Some(Input::Cuda(_)) => self.compile_away_from_cuda(),
+            _ => Err(Error::new(
+                ErrorKind::Unsupported,
+                "PTX is compiled by the driver, so it needs a device",
+            )),
+        }
+    }
+
+    /// NVRTC gets the source as it is, since only it knows the toolkit's macros. If it cannot take
+    /// that, and there is host code, it gets the rest.
+    fn compile_with_nvrtc(&self, bundle: &Bundle) -> Result<Binary> {
         let (include_dirs, instances) =
             (self.recipe.compiler_include_dirs(), &self.recipe.instances);
-        let (unit, warnings) = match &self.input {
-            Some(Input::Portable(translation)) => (Unit::Portable(translation), &*translation.log),
-            Some(Input::Cuda(bundle)) => (Unit::Cuda { bundle, include_dirs, instances }, ""),
-            _ => {
-                return Err(Error::new(
-                    ErrorKind::Unsupported,
-                    "PTX is compiled by the driver, so it needs a device",
-                ));
-            }
+        let refusal = match self.run_compiler(Unit::Cuda { bundle, include_dirs, instances }, "") {
+            Err(error) if error.kind() == ErrorKind::Build => error,
+            outcome => return outcome,
         };
+        let (sources, target) = (self.recipe.sources(), self.compiler.target());
+        match ucl_lang::without_host_code(&sources, &self.options, target, instances) {
+            Ok(Some((ref bundle, warnings))) => {
+                self.run_compiler(Unit::Cuda { bundle, include_dirs, instances }, &warnings)
+            }
+            Ok(None) => Err(refusal),
+            Err(error) => {
+                let log = format!("{error}\n{}", refusal.log().unwrap_or_default());
+                Err(refusal.with_log(log))
+            }
+        }
+    }
+
+    /// The tree reads it if it can.
+    fn compile_away_from_cuda(&self) -> Result<Binary> {
+        let (sources, target) = (self.recipe.sources(), self.compiler.target());
+        match ucl_lang::translate_cuda(&sources, &self.options, target) {
+            Ok(translation) => self.run_compiler(Unit::Portable(&translation), &translation.log),
+            Err(error) => Err(Error::from(error)
+                .followed_by("OpenCL runs only CUDA C++ that is C; the `host` and `cuda` backends take all of C++")),
+        }
+    }
+
+    fn run_compiler(&self, unit: Unit<'_>, warnings: &str) -> Result<Binary> {
+        let Self { compiler, options, .. } = self;
         // SAFETY: whoever added a raw flag vouched for it.
-        let compile = || unsafe { self.compiler.compile(unit, &self.options) };
+        let compile = || unsafe { compiler.compile(unit, options) };
         let compiled = with_stack(COMPILER_STACK_BYTES, compile);
         let mut binary = compiled.map_err(|error| match error.log() {
             Some(log) => error.clone().with_log(format!("{warnings}{log}")),
@@ -193,6 +229,15 @@ impl<'a> Job<'a> {
     pub(crate) fn finish(self, binary: Binary, reused: bool) -> Artifact {
         let (name, language) = (self.recipe.name(), Some(self.language));
         Artifact { name, recipe: Some(self.into_recipe()), language, binary, reused }
+    }
+}
+
+/// Whether the tree may get to read it.
+pub(crate) fn is_checkable(language: Language, compiler: &dyn Compiler) -> bool {
+    match language {
+        Language::Portable => true,
+        Language::Cuda => compiler.target().dialect != Dialect::Cuda,
+        Language::Ptx => false,
     }
 }
 

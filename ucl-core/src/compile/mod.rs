@@ -14,7 +14,7 @@ pub(crate) use artifact::Artifact;
 pub use cache::{Cache, CacheUsage};
 pub(crate) use container::{Container, is_container};
 pub(crate) use digest::{Requirement, checked_recipe, digest};
-pub(crate) use job::{Job, recover_fields, without_device};
+pub(crate) use job::{Job, is_checkable, recover_fields, without_device};
 pub use macro_value::{MacroValue, plain_value};
 pub(crate) use pack::{packed, with_relative_code};
 pub use recipe::Language;

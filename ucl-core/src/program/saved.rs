@@ -7,10 +7,11 @@ use super::load;
 use crate::backend::{Compiler, Foreign};
 use crate::caller::require_free_caller;
 use crate::compile::{
-    Artifact, Container, is_container, packed, read_file, recover_fields, with_relative_code,
+    Artifact, Container, is_checkable, is_container, packed, read_file, recover_fields,
+    with_relative_code,
 };
 use crate::float_mode::StandardFloats;
-use crate::{Device, Error, ErrorKind, FileKind, Language, Program, Resources, Result, Signature};
+use crate::{Device, Error, ErrorKind, FileKind, Program, Resources, Result, Signature};
 
 /// A compiled program with its signatures, sources and options. Every later release reads it.
 #[derive(Clone)]
@@ -116,7 +117,8 @@ impl Device {
         let is_current =
             convention == convention_of(&artifact, compiler) || artifact.recipe.is_none();
         let wanted = self.checking().max(artifact.asked_checking(&backend));
-        if let (Some(Language::Portable), Some(recipe)) = (artifact.language, &artifact.recipe)
+        if let (Some(language), Some(recipe)) = (artifact.language, &artifact.recipe)
+ && is_checkable(language, compiler)
             && artifact.checking() != wanted
             // One that cannot be rebuilt runs as it is, and says what it does not check.
             && let Ok(rebuilt) = load::build(self, recipe.clone())

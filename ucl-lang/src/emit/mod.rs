@@ -8,6 +8,7 @@ mod layout;
 mod opencl;
 mod writer;
 
+pub(crate) use self::writer::Writer;
 use crate::error::Result;
 use crate::report::Report;
 use crate::tree::{Fusing, Module};

@@ -8,7 +8,7 @@ use crate::{limits, literal};
 /// Up to this many lines are passed with blank ones: a `#line` inside a macro call is not C.
 const BLANK_LINES: u32 = 200;
 
-pub(super) struct Writer<'r> {
+pub(crate) struct Writer<'r> {
     report: &'r Report,
     text: String,
     /// The place that the compiler takes the end of `text` to be.

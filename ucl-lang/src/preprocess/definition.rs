@@ -36,11 +36,14 @@ impl<'a> Preprocessor<'a, '_> {
 
     /// Predefined macros are read at their first use, so that a build pays only for those.
     pub(super) fn find_predefined(&mut self, name: &'a str) -> Option<Rc<Macro<'a>>> {
-        let text = predefined::definition(name, self.options, self.target)?;
+        let text = match self.is_cuda {
+            true => self.cuda_definition(name)?,
+            false => predefined::definition(name, self.options, self.target)?,
+        };
         if let Some(known) = self.predefined.get(name) {
             return Some(known.clone());
         }
-        let gap = if predefined::has_parameters(name) { "" } else { " " };
+        let gap = if self.is_cuda || predefined::has_parameters(name) { "" } else { " " };
         let tokens = self.tokens_of(&[name, gap, text].concat(), Place::default()).ok()?;
         let found = Rc::new(read_macro(&tokens[1..]).ok()?);
         self.predefined.insert(name, found.clone());
@@ -48,7 +51,9 @@ impl<'a> Preprocessor<'a, '_> {
     }
 
     pub(super) fn is_defined(&mut self, name: &'a str) -> bool {
-        matches!(name, "__FILE__" | "__LINE__" | "__COUNTER__") || self.find_macro(name).is_some()
+        matches!(name, "__FILE__" | "__LINE__" | "__COUNTER__")
+            || (self.is_cuda && name == "__has_include")
+            || (self.find_macro(name).is_some() && !self.awaits_header(name))
     }
 }
 

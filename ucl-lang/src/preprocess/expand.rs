@@ -44,7 +44,7 @@ impl<'a> Preprocessor<'a, '_> {
         }
     }
 
-    fn next_raw(&mut self) -> Result<Option<Token<'a>>> {
+    pub(super) fn next_raw(&mut self) -> Result<Option<Token<'a>>> {
         Ok(self.scan()?.map(|(token, _)| token))
     }
 
@@ -89,6 +89,9 @@ impl<'a> Preprocessor<'a, '_> {
                     return Err(self.report.error(token.place, "`defined(` has no closing `)`"));
                 }
                 u8::from(self.is_defined(name)).to_string()
+            }
+            name if self.in_condition && self.is_cuda && name.starts_with("__has_") => {
+                u8::from(self.has_feature(token)?).to_string()
             }
             _ => return Ok(token),
         };

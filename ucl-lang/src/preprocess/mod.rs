@@ -1,6 +1,7 @@
 //! C's preprocessor: from a program's files to one list of tokens. This file reads directives.
 
 mod condition;
+mod cuda;
 mod definition;
 mod expand;
 mod inventory;
@@ -16,6 +17,7 @@ use std::rc::Rc;
 
 use bumpalo::Bump;
 
+pub(crate) use self::cuda::{Skipped, preprocess_cuda};
 use self::expand::Pending;
 pub use self::inventory::{Inventory, inventory};
 use self::possible::Possibilities;
@@ -36,21 +38,7 @@ pub(crate) fn preprocess<'a>(
     report: &mut Report,
 ) -> Result<(Vec<Token<'a>>, Finder<'a>)> {
     let mut preprocessor = Preprocessor::new(arena, sources, options, target, report);
-    for (line, (name, value)) in finder::definitions(&sources.defines).zip(&sources.defines) {
-        let place = preprocessor.report.start_of("<define>");
-        let mut tokens = preprocessor.tokens_of(&line?, place)?;
-        if let Some((digits, scalar)) = read_integer(value).filter(|it| !it.0.starts_with('-')) {
-            tokens = preprocessor.tokens_of(name, place)?;
-            let integer = Some(scalar);
-            tokens.push(Token { integer, ..Token::new(TokenKind::Number, digits, place) });
-        }
-        preprocessor.define(&tokens, place)?;
-    }
-    let mut tokens = Vec::new();
-    for path in preprocessor.finder.top_files()? {
-        preprocessor.enter(path)?;
-        preprocessor.drain(&mut tokens)?;
-    }
+    let mut tokens = preprocessor.read_all(sources)?;
     let last = tokens.last().map_or_else(Place::default, |token| token.place);
     tokens.push(Token::new(TokenKind::End, "", last));
     Ok((tokens, preprocessor.finder))
@@ -79,6 +67,8 @@ struct Preprocessor<'a, 'r> {
     counter: usize,
     /// In an inventory, these take the place of `macros`.
     possible: Option<Possibilities<'a>>,
+    is_cuda: bool,
+    skipped: Vec<Skipped>,
 }
 
 /// A file's name and text, which are the same by any path and with no disk.
@@ -124,7 +114,29 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             expanded_bytes: 0,
             counter: 0,
             possible: None,
+            is_cuda: false,
+            skipped: Vec::new(),
         }
+    }
+
+    fn read_all(&mut self, sources: &'a Sources) -> Result<Vec<Token<'a>>> {
+        for (line, (name, value)) in finder::definitions(&sources.defines).zip(&sources.defines) {
+            let place = self.report.start_of("<define>");
+            let mut tokens = self.tokens_of(&line?, place)?;
+            if let Some((digits, scalar)) = read_integer(value).filter(|it| !it.0.starts_with('-'))
+            {
+                tokens = self.tokens_of(name, place)?;
+                let integer = Some(scalar);
+                tokens.push(Token { integer, ..Token::new(TokenKind::Number, digits, place) });
+            }
+            self.define(&tokens, place)?;
+        }
+        let mut tokens = Vec::new();
+        for path in self.finder.top_files()? {
+            self.enter(path)?;
+            self.drain(&mut tokens)?;
+        }
+        Ok(tokens)
     }
 
     /// The digits of a typed integer stay bare until now, so that `float ## LANES` works.
@@ -147,7 +159,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
                 let message =
                     format!("this name exceeds the limit of {} bytes", limits::NAME_BYTES);
                 return Err(self.report.error(token.place, message));
-            } else if token.kind == TokenKind::Stray {
+            } else if token.kind == TokenKind::Stray && !self.is_cuda {
                 return Err(self.report.error(token.place, stray(token.text)));
             } else {
                 self.push_typed(token, tokens)?;
@@ -162,7 +174,9 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         let text = &*self.arena.alloc_str(&text);
         let identity = (path.file_name().map(OsString::from), text);
         if self.once.is_empty() || !self.once.contains(&identity) {
-            let lexer = Lexer::new(text, splices, self.report.start_of(&path.to_string_lossy()));
+            let mut lexer =
+                Lexer::new(text, splices, self.report.start_of(&path.to_string_lossy()));
+            lexer.is_cpp = self.is_cuda;
             self.open.push(OpenFile { path, identity, lexer, conditionals: Vec::new() });
         }
         Ok(())
@@ -267,6 +281,12 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         let includer = self.open.last().map(|file| &*file.path).filter(|_| quoted);
         let path =
             self.finder.find(name, includer).ok_or_else(|| self.finder.missing(name, includer));
+        if let (Err(missing), true) = (&path, self.is_cuda) {
+            let (name, refusal) =
+                (name.display().to_string(), self.report.locate(place, missing.clone()));
+            self.skipped.push(Skipped { name, is_quoted: quoted, place, refusal });
+            return Ok(());
+        }
         path.and_then(|path| self.enter(path)).map_err(|error| self.report.locate(place, error))
     }
 

@@ -12,6 +12,9 @@ pub(crate) const CONTRACT_OFF: &str = "#pragma OPENCL FP_CONTRACT OFF";
 
 impl<'a> Preprocessor<'a, '_> {
     pub(super) fn pragma(&mut self, tokens: &[Token<'a>], place: Place) -> Result<()> {
+        if self.is_cuda && self.cuda_pragma(tokens, place) {
+            return Ok(());
+        }
         let words: Vec<&str> = tokens.iter().map(|token| token.text).collect();
         let text = match words[..] {
             ["once"] => {

@@ -23,7 +23,7 @@ cases![
     text_in_a_define_stays_text,
     numbers_in_defines_keep_their_values_and_types,
     integers_in_defines_keep_their_types,
-    cuda_only_languages_are_refused_elsewhere,
+    ptx_is_refused_away_from_cuda,
     cuda_in_portable_text_is_told_how_to_name_its_language,
     double_builds_exactly_where_the_device_has_it,
     kernel_outlives_its_program;
@@ -283,10 +283,8 @@ fn saved_cuda_asserts_by_a_relative_path(cx: &Context) -> Outcome {
     Ok(())
 }
 
-fn cuda_only_languages_are_refused_elsewhere(cx: &Context) -> Outcome {
-    cx.skip_unless(!cx.is_on("cuda"), "CUDA runs them")?;
-    let native = cx.device().program_from_file(cx.write("k.cu", "__global__ void k() {}")?);
-    assert_fails(native.build(), ErrorKind::Unsupported, &["CUDA C++", "variant"]);
+fn ptx_is_refused_away_from_cuda(cx: &Context) -> Outcome {
+    cx.skip_unless(!cx.is_on("cuda"), "CUDA runs it")?;
     let ptx = cx.device().program_from_ptx(".version 7.0");
     assert_fails(ptx.build(), ErrorKind::Unsupported, &["PTX", "`cuda`"]);
     Ok(())

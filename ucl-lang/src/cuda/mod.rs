@@ -1,0 +1,86 @@
+//! CUDA C++ as tokens: leaving out a program's host code, and writing the rest for a C++ compiler.
+//! Nothing here parses an expression or knows a type.
+
+mod nvrtc;
+mod outline;
+mod reach;
+
+use bumpalo::Bump;
+
+pub use self::nvrtc::without_host_code;
+use self::outline::{Outline, is_among};
+use self::reach::Graph;
+use crate::emit::Writer;
+use crate::error::Result;
+use crate::finder::Finder;
+use crate::lex::{Place, Token, TokenKind};
+use crate::preprocess::{Skipped, preprocess_cuda};
+use crate::report::Report;
+use crate::{Options, Sources, Target};
+
+/// The system's and the toolkit's headers, by their stems and by how their names start.
+const SYSTEM_HEADERS: &str = "assert complex ctype errno fcntl fenv float getopt inttypes limits \
+    malloc math memory mpi omp pthread signal stdarg stdbool stddef stdint stdio stdlib string \
+    strings time unistd windows builtin_types driver_types driver_functions math_constants \
+    math_functions mma vector_functions vector_types cuComplex";
+const SYSTEM_STARTS: &str = "sys/ GL/ thrust/ cub/ cuda cublas cufft curand cusparse cusolver cooperative_groups device_ sm_ nv";
+
+/// The tokens of the device's code, closed by an `End`, and the files that they came from.
+pub(crate) fn device_tokens<'a>(
+    arena: &'a Bump,
+    sources: &'a Sources,
+    options: &'a Options,
+    target: &'a Target,
+    report: &mut Report,
+) -> Result<(Vec<Token<'a>>, Finder<'a>)> {
+    let (tokens, finder, skipped) = preprocess_cuda(arena, sources, options, target, report)?;
+    let outline = Outline::new(&tokens, report)?;
+    let graph = Graph::new(&outline, 0);
+    judge_skipped(&skipped, &graph, report)?;
+    let positions = graph.positions(&graph.reach(&graph.roots(), &[]));
+    let mut kept: Vec<_> = positions.into_iter().map(|at| tokens[at]).collect();
+    let last = kept.last().map_or_else(Place::default, |token| token.place);
+    kept.push(Token::new(TokenKind::End, "", last));
+    Ok((kept, finder))
+}
+
+/// A header that is missing may be the host code's, or it may have had a kernel's settings.
+fn judge_skipped(skipped: &[Skipped], graph: &Graph<'_, '_>, report: &mut Report) -> Result<()> {
+    for Skipped { name, is_quoted, place, refusal } in skipped {
+        let is_systems = !(*is_quoted || name.contains('.'))
+            || is_among(name.trim_end_matches(".h"), SYSTEM_HEADERS)
+            || SYSTEM_STARTS.split(' ').any(|start| name.starts_with(start));
+        let is_of_samples = name.starts_with("helper_") || name.starts_with("cutil");
+        if is_systems {
+            continue;
+        } else if *is_quoted && !graph.is_whole && !is_of_samples {
+            return Err(refusal.clone());
+        }
+        report
+            .warn(*place, &format!("`{name}` is not found, and is left out with the host code"))?;
+    }
+    Ok(())
+}
+
+/// The words of the names of instances, such as `apply<Square>`.
+fn words_of(instances: &[String]) -> Vec<&str> {
+    instances.iter().flat_map(|it| it.split(|c: char| !c.is_alphanumeric() && c != '_')).collect()
+}
+
+/// Writes a token on its own line of its own file.
+fn write(writer: &mut Writer<'_>, previous: &str, token: &Token<'_>) {
+    // C has more tokens than C++ in these. Any others could merge where a macro left no space.
+    let is_attached = !token.spaced
+        && match (previous, token.kind) {
+            ("." | "->", _) => token.text == "*" || token.kind == TokenKind::Word,
+            ("L" | "u" | "U" | "u8", TokenKind::String | TokenKind::Character) => true,
+            ("(" | "[", _) => true,
+            _ => matches!(token.text, "(" | ")" | "[" | "]" | "," | ";"),
+        };
+    writer.push(if is_attached { "" } else { " " });
+    writer.go_to(token.place);
+    writer.push(token.text);
+    if token.text.contains('\n') {
+        writer.line("");
+    }
+}

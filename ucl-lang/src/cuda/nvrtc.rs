@@ -1,0 +1,107 @@
+//! The device's part of a whole program, as text for NVRTC.
+
+use std::collections::HashSet;
+
+use bumpalo::Bump;
+
+use super::outline::{Kind, Outline, Side};
+use super::reach::{Graph, OF_GROUPS, OF_STD};
+use super::{judge_skipped, words_of, write};
+use crate::emit::Writer;
+use crate::error::Result;
+use crate::lex::{self, TokenKind};
+use crate::preprocess::{UNROLL, preprocess_cuda};
+use crate::report::Report;
+use crate::{Bundle, Error, Options, Sources, Target, limits, literal, with_stack};
+
+/// The toolkit's headers, by how their names start, and the words for which the device needs them.
+const LIBRARIES: [(&str, &str); 11] = [
+    ("cuda_fp16", "half __half half2 __half2 __float2half __half2float"),
+    ("cuda_bf16", "nv_bfloat16 __nv_bfloat16 nv_bfloat162 __nv_bfloat162"),
+    ("cuda_fp8", "__nv_fp8_e4m3 __nv_fp8_e5m2"),
+    ("cuComplex", "cuComplex cuFloatComplex cuDoubleComplex"),
+    ("cooperative_groups", OF_GROUPS),
+    ("curand_kernel", "curandState curandState_t curand_init curand_uniform curand_normal"),
+    ("cuda_pipeline", "__pipeline_commit"),
+    ("cuda/", "cuda"),
+    ("cub/", "cub"),
+    ("mma", "wmma"),
+    ("thrust/complex", "thrust"),
+];
+
+/// What `nvcc` has from the system's headers with no `#include`.
+const SHORT_NAMES: [(&str, &str); 4] =
+    [("uchar", "char"), ("ushort", "short"), ("uint", "int"), ("ulong", "long")];
+
+/// CUDA C++ without its host code, and the warnings about that. `None` if there is none.
+pub fn without_host_code(
+    sources: &Sources,
+    options: &Options,
+    target: &Target,
+    instances: &[String],
+) -> std::result::Result<Option<(Bundle, String)>, Error> {
+    with_stack(limits::STACK_BYTES, || run(sources, options, target, instances))?
+}
+
+fn run(
+    sources: &Sources,
+    options: &Options,
+    target: &Target,
+    instances: &[String],
+) -> Result<Option<(Bundle, String)>> {
+    let (arena, mut report) = (Bump::new(), Report::new(options));
+    let (tokens, _, skipped) = preprocess_cuda(&arena, sources, options, target, &mut report)?;
+    let outline = Outline::new(&tokens, &report)?;
+    let graph = Graph::new(&outline, 0);
+    judge_skipped(&skipped, &graph, &mut report)?;
+    let kept = graph.reach(&graph.roots(), &words_of(instances));
+    let drops_function = outline.items.iter().enumerate().any(|(index, item)| {
+        item.kind == Kind::Function && item.side <= Side::Host && !kept.contains(&index)
+    });
+    if !graph.is_whole && !drops_function && skipped.is_empty() {
+        return Ok(None);
+    }
+
+    let positions = graph.positions(&kept);
+    let declared: HashSet<_> =
+        kept.iter().flat_map(|&it| graph.names(&outline.items[it])).collect();
+    let used = positions.iter().map(|&at| outline.text(at)).chain(words_of(instances));
+    let used: HashSet<_> = used.filter(|word| !declared.contains(word)).collect();
+    let needs = |words: &str| words.split(' ').any(|word| used.contains(word));
+    let mut headers = vec!["math.h", "stdio.h", "stdlib.h", "string.h"];
+    let is_sized = |word: &&str| word.contains("int") && word.ends_with("_t");
+    headers.extend(used.iter().any(is_sized).then_some("stdint.h"));
+    for (start, _) in LIBRARIES.iter().filter(|(_, words)| needs(words)) {
+        headers.extend(skipped.iter().map(|it| &*it.name).filter(|name| name.starts_with(start)));
+    }
+    let mut code: String = headers.iter().map(|name| format!("#include <{name}>\n")).collect();
+    if needs(OF_STD) {
+        code += "#if __has_include(<cuda/std/limits>)\n#include <cuda/std/limits>\n\
+                 #include <cuda/std/type_traits>\n#include <cuda/std/utility>\n\
+                 namespace std { using namespace ::cuda::std; }\n#endif\n";
+    }
+    for (name, meaning) in SHORT_NAMES.iter().filter(|(name, _)| used.contains(name)) {
+        code += &format!("typedef unsigned {meaning} {name};\n");
+    }
+
+    let (mut writer, mut next) = (Writer::new(&report), 0);
+    for at in positions {
+        let token = &tokens[at];
+        if at < next {
+            continue;
+        } else if token.kind == TokenKind::Pragma {
+            let mut pragma = token.text.trim_start_matches("#pragma ").to_owned();
+            if token.text == UNROLL {
+                pragma += &format!(" {}", lex::spell(&tokens[outline.inside(at + 1)]));
+                next = outline.after(at + 1);
+            }
+            writer.go_to(token.place);
+            writer.push(&format!(" _Pragma({})", literal::quote(&pragma)));
+        } else {
+            write(&mut writer, outline.before(at), token);
+        }
+    }
+    code += &writer.finish()?;
+    code.push('\n');
+    Ok(Some((Bundle { code, complete: true, ..Bundle::default() }, report.log)))
+}
