@@ -49,13 +49,13 @@ template <class T> UCL_HOST_INLINE bool ucl_cut_equal(T value, T bound, long str
 }
 
 // See roll.rs. An item's flag is 0 while it takes part, and 1 once it has returned.
-struct ucl_attendance {
+template <class Stop> struct ucl_attendance {
     // Whether a sub-group may have split since the last look, and whether any item has missed a barrier.
     bool has_changed, has_missed;
-    struct { ucl_host::stop stop; long waiter; } missed[1024];
+    struct { Stop stop; long waiter; } missed[1024];
 };
 #define ucl_start_roll(flags, count) \
-    ucl_attendance ucl_roll; ucl_roll.has_changed = ucl_roll.has_missed = false; __builtin_memset(flags, 0, 4 * (count))
+    ucl_attendance<ucl_host::stop> ucl_roll; ucl_roll.has_changed = ucl_roll.has_missed = false; __builtin_memset(flags, 0, 4 * (count))
 #define ucl_recount(...) (ucl_roll.has_changed = true, ucl_exchange_flags(__VA_ARGS__))
 __attribute__((noinline)) inline long ucl_exchange_flags(int *flags, long count, int back, int away) {
     int total = 0;
@@ -66,8 +66,9 @@ __attribute__((noinline)) inline long ucl_exchange_flags(int *flags, long count,
     ((width ? !(are_all) && ucl_roll.has_changed : !(are_all) || ucl_roll.has_missed) && \
      ucl_find_parting(ucl_roll, flags, count, width, {__FILE__, __LINE__}, ucl_self.group, ucl_self.parting))
 // An item may miss a barrier of the block if it reaches no other. A sub-group waits whole or not at all.
-__attribute__((noinline, cold)) inline bool ucl_find_parting(ucl_attendance &roll, const int *flags, long count, long width,
-                                                             ucl_host::stop here, ucl_host::xyz group, ucl_host::parting *out) {
+template <class Stop, class Group, class Parting>
+__attribute__((noinline, cold)) inline bool ucl_find_parting(ucl_attendance<Stop> &roll, const int *flags, long count, long width,
+                                                             Stop here, Group group, Parting *out) {
     long waiter = 0;
     while (flags[waiter]) ++waiter;
     if (!width && !roll.has_missed) __builtin_memset(roll.missed, 0, sizeof *roll.missed * count);

@@ -53,10 +53,11 @@ fn each_kind_of_transfer_names_the_value_that_does_not_fit(cx: &Context) -> Outc
 }
 
 fn large_transfer_names_its_first_misfit_and_spoils_its_target(cx: &Context) -> Outcome {
-    let (queue, mut doubles) = (cx.queue(), vec![0.5_f64; 1_500_000]);
+    let (queue, mut doubles) = (cx.queue(), vec![0.5_f64; 2_500_000]);
     let mut singles = queue.zeros::<f32>(doubles.len())?;
-    doubles[700_001..].fill(-1e39);
-    let phrases = ["at index 700001"];
+    // This is past the largest piece, so that part of the target is written by then.
+    doubles[1_100_001..].fill(-1e39);
+    let phrases = ["at index 1100001"];
     assert_fails(queue.write_cast(&doubles, &mut singles), ErrorKind::Overflow, &phrases);
     assert_fails(queue.download(&singles.slice(..1)?), ErrorKind::Overflow, &["failed work wrote"]);
     let mut received = vec![0.0_f32; doubles.len()];
