@@ -45,6 +45,7 @@ fn describe() -> DeviceInfo {
     info.capabilities.managed_memory = true;
     info.capabilities.managed_host_access = true;
     info.capabilities.images = true;
+    info.capabilities.program_variables = true;
     info.capabilities.concurrent_parts = true;
     info.capabilities.block_progress = true;
     info.capabilities.device_fence = true;

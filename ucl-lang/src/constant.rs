@@ -25,8 +25,10 @@ impl Value {
         Some(match (self, to) {
             (Self::Integer(value), Scalar::F32) => Self::Float((value as f32).into()),
             (Self::Float(value), Scalar::F32) => Self::Float((value as f32).into()),
-            (Self::Integer(value), Scalar::F16 | Scalar::F64) => Self::Float(value as f64),
-            (Self::Float(_), Scalar::F16 | Scalar::F64) => self,
+            (Self::Integer(value), Scalar::F16) => Self::Float(nearest_half(value as f64).0),
+            (Self::Float(value), Scalar::F16) => Self::Float(nearest_half(value).0),
+            (Self::Integer(value), Scalar::F64) => Self::Float(value as f64),
+            (Self::Float(_), Scalar::F64) => self,
             (Self::Float(value), _) => {
                 let whole = Self::Integer(value as i128);
                 whole.cast(to).filter(|&cast| cast == whole && !value.is_nan())?
@@ -41,6 +43,16 @@ impl Value {
                 })
             }
         })
+    }
+
+    /// Its bits in memory, where it has the type `scalar`.
+    pub fn bits(self, scalar: Scalar) -> u64 {
+        match (self, scalar) {
+            (Self::Integer(value), _) => value as u64,
+            (Self::Float(value), Scalar::F16) => nearest_half(value).1.into(),
+            (Self::Float(value), Scalar::F32) => (value as f32).to_bits().into(),
+            (Self::Float(value), _) => value.to_bits(),
+        }
     }
 
     /// Applies `+`, `-`, `~` or `!` to a value of the promoted type `scalar`.
@@ -98,6 +110,21 @@ impl Value {
             _ => result?.cast(scalar)?,
         })
     }
+}
+
+/// The nearest `half`, and its bits.
+fn nearest_half(value: f64) -> (f64, u16) {
+    let sign = u16::from(value.is_sign_negative()) << 15;
+    if value.is_nan() {
+        return (value, sign | 0x7e00);
+    } else if value.abs() >= 65520.0 {
+        return (value * f64::INFINITY, sign | 0x7c00);
+    }
+    let exponent = ((value.abs().to_bits() >> 52) as i32 - 1023).max(-14);
+    let unit = f64::from_bits(((1023 + exponent - 10) as u64) << 52);
+    let units = (value / unit).round_ties_even();
+    // A carry out of the fraction raises the exponent.
+    (units * unit, sign | ((((exponent + 14) as u16) << 10) + units.abs() as u16))
 }
 
 /// Applies `&&` or `||`, whose right side need not be known if the left decides.

@@ -3,7 +3,8 @@
 use crate::error::Result;
 use crate::report::Report;
 use crate::tree::{Function, Module, VariableId};
-use crate::{DataType, Detail, Dialect, Needs, Parameter, ParameterKind, Signature, limits, names};
+use crate::{DataType, Detail, Dialect, Needs, Parameter, ParameterKind, ProgramVariable};
+use crate::{Signature, limits, names};
 
 pub(crate) fn signatures(
     module: &Module<'_>,
@@ -26,10 +27,24 @@ pub(crate) fn signatures(
             required_block: kernel.required_block.map(|block| block.map(|items| items as usize)),
             depends_on_block: kernel.reach.barrier || kernel.reach.local_memory,
             portable: true,
+            variables: kernel.globals.iter().map(|&name| (name.into(), true)).collect(),
             ..Signature::new(kernel.name, parameters, Detail::Types)
         })
     };
     module.kernels().map(signature).collect()
+}
+
+pub(crate) fn variables(module: &Module<'_>, report: &Report) -> Result<Vec<ProgramVariable>> {
+    let mut room = limits::PARAMETER_FIELDS;
+    let variable = |(pointer, bytes, initial): &(VariableId, u64, Vec<u8>)| {
+        let parameter = describe(module, *pointer, &mut room).ok_or_else(|| {
+            let limit = limits::PARAMETER_FIELDS;
+            let message = format!("the program's variables exceed the limit of {limit} fields");
+            report.error(module[*pointer].place, message)
+        })?;
+        Ok(ProgramVariable { parameter, bytes: *bytes as usize, initial: initial.clone() })
+    };
+    module.globals.iter().map(variable).collect()
 }
 
 /// The name of a kernel's entry point.

@@ -36,6 +36,7 @@ mod translate;
 mod tree;
 mod type_layout;
 mod types;
+mod variables;
 pub mod watch;
 
 pub use bundle::{bundle, bundle_cuda, has_word};
@@ -52,6 +53,7 @@ pub use signature::{Detail, Parameter, ParameterKind, Signature};
 pub use stack::with_stack;
 pub use translate::{translate, translate_cuda};
 pub use type_layout::{Field, Fields, Numbers, TypeLayout};
+pub use variables::ProgramVariable;
 
 /// Changes with this crate's code, so that a cache can trust a translation without repeating it.
 pub const FINGERPRINT: &str = env!("UCL_LANG_FINGERPRINT");

@@ -61,6 +61,12 @@ pub(crate) const SKIPPED_ELEMENTS: u64 = 1 << 20;
 /// Bytes of one array or struct.
 pub(crate) const OBJECT_BYTES: u64 = 1 << 32;
 
+/// Bytes of a `__global` variable up to the last that its initialiser sets. Programs store them.
+pub(crate) const INITIAL_BYTES: usize = 16 << 20;
+
+/// The alignment of a buffer, and so the largest of a `__global` variable.
+pub(crate) const BUFFER_ALIGNMENT: u64 = 128;
+
 /// The largest alignment in bytes.
 pub(crate) const ALIGNMENT: u64 = 4096;
 

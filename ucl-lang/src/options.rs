@@ -4,6 +4,8 @@ use crate::{Error, Options};
 
 pub(crate) const FAST_MATH: &str = "-cl-fast-relaxed-math";
 pub(crate) const SINGLE_CONSTANTS: &str = "-cl-single-precision-constant";
+const VERSION_2: &str = "-cl-std=CL2.0";
+const VERSION_3: &str = "-cl-std=CL3.0";
 const UNSAFE_MATH: &str = "-cl-unsafe-math-optimizations";
 pub(crate) const MAD: &str = "-cl-mad-enable";
 const NO_SIGNED_ZEROS: &str = "-cl-no-signed-zeros";
@@ -30,6 +32,9 @@ impl Options {
                 | "-Werror" => added.push(word),
                 // OpenCL C 1.2 contains the earlier versions.
                 "-cl-std=CL1.0" | "-cl-std=CL1.1" | "-cl-std=CL1.2" => added.push("-cl-std=CL1.2"),
+                VERSION_2 | VERSION_3 => added.push(word),
+                // Blocks are always whole, and no kernel is promised that sub-groups run independently.
+                "-cl-uniform-work-group-size" | "-cl-no-subgroup-ifp" => {}
                 // Signatures are always known, and OpenCL 1.1 retired the aliasing option.
                 "-cl-kernel-arg-info" | "-cl-strict-aliasing" => {}
                 _ => return Err(refused(word)),
@@ -41,6 +46,12 @@ impl Options {
 
     pub(crate) fn has(&self, option: &str) -> bool {
         self.standard.contains(option)
+    }
+
+    /// The highest version of OpenCL C that they name, as `__OPENCL_C_VERSION__` gives it.
+    pub(crate) fn version(&self) -> u32 {
+        let named = [(VERSION_3, 300), (VERSION_2, 200)].into_iter().find(|it| self.has(it.0));
+        named.map_or(120, |(_, version)| version)
     }
 
     /// Refuses options that contradict one another.
@@ -58,8 +69,8 @@ fn refused(option: &str) -> Error {
     let advice = match option.get(..2) {
         Some("-D") => "give it as a define",
         Some("-I") => "give it as an include folder",
-        _ if option.starts_with("-cl-std=") => "the portable language is OpenCL C 1.2",
-        _ => "it is not a standard option of OpenCL 1.2; pass a compiler's own as a raw flag",
+        _ if option.starts_with("-cl-std=") => "the portable language is OpenCL C 1.2, 2.0 or 3.0",
+        _ => "it is not a standard option of OpenCL; pass a compiler's own as a raw flag",
     };
     Error::refusal(format!("the build option `{option}` is not supported: {advice}"))
 }

@@ -68,6 +68,7 @@ fn run(
     Ok(Translation {
         kernels: kernels::signatures(&module, target.dialect, report)?,
         needs: module.kernels().map(|kernel| kernels::needs(&module, kernel)).collect(),
+        variables: kernels::variables(&module, report)?,
         code: emit::emit(&module, target, report)?,
         may_fuse: module.fusing == Fusing::Free,
         checks,

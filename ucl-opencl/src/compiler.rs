@@ -22,7 +22,9 @@ impl Compiler {
 
     fn flags(&self, options: &Options) -> Result<CString> {
         let facts = self.context.facts;
-        let mut flags: Vec<&str> = options.standard.iter().map(String::as_str).collect();
+        // Whatever version the source has, the front end writes 1.2.
+        let standard = options.standard.iter().filter(|flag| !flag.starts_with("-cl-std="));
+        let mut flags: Vec<&str> = standard.map(String::as_str).collect();
         flags.extend(options.raw_flags.iter().map(String::as_str));
         // Drivers split one string of options, and each has its own rules for quotes.
         let splits = |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\0');

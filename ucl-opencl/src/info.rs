@@ -209,6 +209,7 @@ fn describe(platform: Shared, label: &str, device: Shared) -> Result<Listed> {
     can.managed_host_access = can.managed_memory;
     can.images = images;
     can.raw_queues = true;
+    can.program_variables = true;
     can.block_progress = facts.nvidia;
     info.sub_group_width = facts.target(&info).sub_group_width();
     Ok(Listed { info, facts: Ok(facts) })

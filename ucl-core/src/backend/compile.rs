@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Buffer, Bundle, Checks, Options, Target, Translation};
+use super::{Buffer, Bundle, Checks, Options, ProgramVariable, Target, Translation};
 use crate::{Parameter, Resources, Result, Signature};
 
 /// Source that is ready for a compiler.
@@ -45,6 +45,8 @@ pub struct Binary {
     pub signatures: Vec<Signature>,
     /// The variables of CUDA C++ whose types are known, each as a pointer to its elements.
     pub variables: Vec<Parameter>,
+    /// The variables of portable source, which the core fills in and holds in buffers.
+    pub(crate) storage: Vec<ProgramVariable>,
     /// What the compiler told of the kernels' needs, by symbol, for builds that have no device to ask.
     pub resources: BTreeMap<String, Resources>,
     /// The compiler's whole log.

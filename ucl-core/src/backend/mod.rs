@@ -33,6 +33,7 @@ pub use device::{Backend, Device, ImageLayout, downcast};
 pub use driver::{Library, Shared, load_library, missing_function};
 pub use held::HeldCommand;
 pub use queue::{Event, Failed, Paused, Queue, Resume, interval};
+pub(crate) use ucl_lang::ProgramVariable;
 pub use ucl_lang::{Bundle, Checking, Checks, Dialect, Options, Target, Translation, watch};
 pub use unwritten::{POISON_BYTE, Unwritten};
 

@@ -11,11 +11,11 @@ use sha2::{Digest, Sha256};
 use super::Language;
 use super::artifact::Artifact;
 use super::recipe::Recipe;
-use crate::backend::{Binary, Checks};
+use crate::backend::{Binary, Checks, ProgramVariable};
 use crate::{Error, ErrorKind, Parameter, Resources, Result, Signature};
 
 const MAGIC: &[u8; 8] = b"UCLPROG\0";
-/// Version 2 adds a recipe's `includes`. A program that has none is written in version 1.
+/// Version 2 adds a recipe's `includes`, and `storage`. A program that has neither is written in version 1.
 const VERSION: u32 = 2;
 
 #[derive(Clone)]
@@ -36,6 +36,8 @@ struct Header {
     signatures: Vec<Signature>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     variables: Vec<Parameter>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    storage: Vec<ProgramVariable>,
     resources: BTreeMap<String, Resources>,
     log: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -54,8 +56,9 @@ impl Container {
         let files =
             recipe.as_mut().map(|recipe| std::mem::take(&mut recipe.files)).unwrap_or_default();
         let parts = || recipe.iter().flat_map(|whole| whole.variants.values().chain([whole]));
-        let version = if parts().all(|part| part.includes.is_empty()) { 1 } else { VERSION };
-        let Binary { code, signatures, variables, resources, log, checks } = binary;
+        let is_plain = parts().all(|part| part.includes.is_empty()) && binary.storage.is_empty();
+        let version = if is_plain { 1 } else { VERSION };
+        let Binary { code, signatures, variables, storage, resources, log, checks } = binary;
         let header = Header {
             backend: self.backend.clone(),
             convention: self.convention,
@@ -64,6 +67,7 @@ impl Container {
             recipe,
             signatures,
             variables,
+            storage,
             resources,
             log,
             checks: checks.map(Arc::unwrap_or_clone),
@@ -115,6 +119,7 @@ impl Container {
             mut recipe,
             signatures,
             variables,
+            storage,
             resources,
             log,
             checks,
@@ -125,7 +130,7 @@ impl Container {
             refuse(format!("the saved program's header is not understood: {error}; upgrade ucl"))
         })?;
         let (code, checks) = (take(binary_length)?.to_vec(), checks.map(Arc::new));
-        let binary = Binary { code, signatures, variables, resources, log, checks };
+        let binary = Binary { code, signatures, variables, storage, resources, log, checks };
         if let Some(recipe) = &mut recipe {
             recipe.is_sealed = true;
             recipe.files = files

@@ -3,7 +3,7 @@
 use std::mem::take;
 use std::sync::Arc;
 
-use ucl_lang::{Checking, Checks};
+use ucl_lang::{Checking, Checks, ProgramVariable};
 
 use super::artifact::Artifact;
 use super::key::{Key, key};
@@ -214,6 +214,10 @@ impl<'a> Job<'a> {
         if let Unit::Portable(Translation { checks: Some(checks), .. }) = unit {
             binary.signatures.iter_mut().for_each(Checks::hide_parameters);
             binary.checks = Some(Arc::new(checks.clone()));
+        }
+        if let Unit::Portable(translation) = unit {
+            binary.signatures.iter_mut().for_each(ProgramVariable::hide_parameters);
+            binary.storage.clone_from(&translation.variables);
         }
         Ok(binary)
     }

@@ -12,5 +12,5 @@ pub(crate) use argument::{Pass, PassAll, Passed, pass_memory};
 pub use bound::BoundKernel;
 pub use dynamic::DynArg;
 pub(crate) use matching::position;
-pub(crate) use prepare::prepare;
+pub(crate) use prepare::{pointer_to, prepare};
 pub use shape::{Extent, Shape};

@@ -89,7 +89,7 @@ pub(crate) fn prepare<'a, R>(
 }
 
 #[inline(always)]
-fn pointer_to(region: Region<'_>) -> Argument<'_> {
+pub(crate) fn pointer_to(region: Region<'_>) -> Argument<'_> {
     Argument::Memory {
         buffer: &region.allocation.block.buffer,
         offset: region.buffer_offset(),

@@ -33,7 +33,7 @@ impl Device {
         require_free_caller()?;
         let slot: Arc<Mutex<Option<Arc<Code>>>> = self.0.kept_programs.get(key);
         if let Some(code) = lock(&slot).clone() {
-            return Ok(Program::over(self, code, true));
+            return Program::over(self, code, true);
         }
         let builder = self.program(&source()?);
         // Threads that want it together build it once.
@@ -41,6 +41,6 @@ impl Device {
             Some(code) => code.clone(),
             empty => empty.insert(builder.build()?.0.code.clone()).clone(),
         };
-        Ok(Program::over(self, code, true))
+        Program::over(self, code, true)
     }
 }

@@ -33,7 +33,9 @@ pub struct Kernel {
 pub(super) struct KernelState {
     backend: Arc<dyn backend::Kernel>,
     name: Arc<str>,
-    signature: Arc<Signature>,
+    signature: Signature,
+    /// The same with the parameters for the variables of its program.
+    launched: Arc<Signature>,
     usual: Box<[Usual]>,
     resources: Resources,
     is_native_cuda: bool,
@@ -46,6 +48,7 @@ impl KernelState {
         program: &Program,
         backend: Arc<dyn backend::Kernel>,
         signature: &Signature,
+        launched: Signature,
     ) -> Self {
         let (device, is_checked) = (program.device(), program.checks().is_some());
         let is_native_cuda =
@@ -57,10 +60,13 @@ impl KernelState {
         Self {
             name: signature.name.as_str().into(),
             usual: Usual::of_each(&signature),
-            signature: Arc::new(signature),
+            is_watched: is_checked
+                || device.checking() != Checking::Off
+                || launched.parameters.len() > signature.parameters.len(),
+            signature,
+            launched: Arc::new(launched),
             resources,
             can_fail: is_checked || backend.can_fail(),
-            is_watched: is_checked || device.checking() != Checking::Off,
             backend,
             is_native_cuda,
         }
@@ -111,11 +117,12 @@ impl Kernel {
         &self.state.name
     }
 
-    pub(crate) fn shared_signature(&self) -> &Arc<Signature> {
-        &self.state.signature
+    /// Its signature, with the parameters for the variables of its program.
+    pub(crate) fn launched_signature(&self) -> &Arc<Signature> {
+        &self.state.launched
     }
 
-    /// Whether it checks its accesses, or its launches are inspected.
+    /// Whether it takes hidden arguments, or its launches are inspected.
     #[inline]
     pub(crate) fn is_watched(&self) -> bool {
         self.state.is_watched

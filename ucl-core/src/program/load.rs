@@ -22,7 +22,7 @@ pub(super) fn build(device: &Device, whole: Recipe) -> Result<Program> {
     let built = Job::new(backend, device.0.backend.compiler(), whole).and_then(|mut job| {
         job.check(device.checking());
         let Loaded { program, binary, reused } = reuse_or_compile(device, &mut job)?;
-        Ok(Program::new(device, job.finish(binary, reused), program))
+        Program::new(device, job.finish(binary, reused), program)
     });
     let program =
         built.map_err(|error| error.about(format!("cannot build {name} for {device}")))?;

@@ -6,6 +6,7 @@ mod kernel;
 mod load;
 mod options;
 mod saved;
+mod storage;
 mod survey;
 mod unchecked;
 mod usual;
@@ -25,7 +26,7 @@ use smallvec::SmallVec;
 pub use survey::MacroUse;
 pub(crate) use usual::{Usual, may_write};
 
-use crate::backend::{self, Checks};
+use crate::backend::{self, Checks, ProgramVariable};
 use crate::caller::require_free_caller;
 use crate::compile::Artifact;
 use crate::memory::Allocation;
@@ -59,6 +60,8 @@ struct ProgramState {
     instances: Mutex<BTreeMap<String, Program>>,
     variables: Mutex<BTreeMap<String, Arc<Allocation>>>,
     has_variables: AtomicBool,
+    /// A buffer for each variable of portable source.
+    storage: Vec<Arc<Allocation>>,
 }
 
 /// The part of a program that does not keep its device open.
@@ -71,7 +74,11 @@ struct Code {
 }
 
 impl Program {
-    fn new(device: &Device, artifact: Artifact, backend: Arc<dyn backend::Program>) -> Self {
+    fn new(
+        device: &Device,
+        artifact: Artifact,
+        backend: Arc<dyn backend::Program>,
+    ) -> Result<Self> {
         let timeline = device.0.timeline.clone();
         let unchecked = unchecked::statement(device, &artifact);
         // Whoever sets `UCL_CHECK` may have no code that would ask.
@@ -86,16 +93,26 @@ impl Program {
         Self::over(device, Arc::new(code), false)
     }
 
-    fn over(device: &Device, code: Arc<Code>, is_kept: bool) -> Self {
+    fn over(device: &Device, code: Arc<Code>, is_kept: bool) -> Result<Self> {
+        let variables = &code.artifact.binary.storage;
+        if let Some(variable) = variables.first().filter(|_| is_kept) {
+            return Err(Error::invalid(format!(
+                "a kept program cannot have a variable such as `{}`; make it `__constant`, or \
+                 pass a buffer",
+                variable.name()
+            )));
+        }
+        let storage = storage::allocate(device, variables)?;
         let (instances, variables) = Default::default();
-        Self(Arc::new(ProgramState {
+        Ok(Self(Arc::new(ProgramState {
             code,
             device: device.clone(),
             is_kept,
             instances,
             variables,
             has_variables: false.into(),
-        }))
+            storage,
+        })))
     }
 
     /// The device that it was built for.
@@ -189,12 +206,14 @@ impl Program {
         let state = match kernels.get(&signature.symbol) {
             Some(state) => state.clone(),
             None => {
-                let whole = self.checks().map(|_| Checks::with_hidden_parameters(signature));
+                let variables = &self.0.code.artifact.binary.storage;
+                let launched = ProgramVariable::with_hidden_parameters(signature, variables);
+                let whole = self.checks().map(|_| Checks::with_hidden_parameters(&launched));
                 let backend = self
                     .backend()?
-                    .kernel(whole.as_ref().unwrap_or(signature))
+                    .kernel(whole.as_ref().unwrap_or(&launched))
                     .map_err(|error| self.device().explain(error.about(self.name())))?;
-                let state = Arc::new(KernelState::new(self, backend, signature));
+                let state = Arc::new(KernelState::new(self, backend, signature, launched));
                 kernels.entry(signature.symbol.clone()).or_insert(state).clone()
             }
         };

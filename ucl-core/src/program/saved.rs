@@ -105,11 +105,11 @@ impl Device {
             // SAFETY: the caller's promise.
             let (loaded, binary) =
                 unsafe { self.0.backend.load_foreign(Foreign::Binary(bytes)) }.map_err(explain)?;
-            return Ok(Program::new(
+            return Program::new(
                 self,
                 Artifact { name: name.into(), recipe: None, language: None, binary, reused: true },
                 loaded,
-            ));
+            );
         }
         let Container { backend, convention, mut artifact } =
             Container::decode(bytes).map_err(explain)?;
@@ -137,7 +137,7 @@ impl Device {
         match loaded {
             Ok(loaded) => {
                 recover_fields(&backend, compiler, &mut artifact);
-                Ok(Program::new(self, artifact, loaded))
+                Program::new(self, artifact, loaded).map_err(explain)
             }
             Err(misfit) => {
                 let recipe = artifact.recipe.ok_or_else(|| explain(misfit.clone()))?;

@@ -16,11 +16,12 @@ use crate::types::{Element, require_storable};
 use crate::{Buffer, DynBuffer, DynType, Error, ErrorKind, Parameter, Result, Scalar, TypeLayout};
 
 impl Program {
-    /// A `__device__` or `__constant__` variable of a CUDA C++ or PTX program, as a buffer.
-    /// `T` is compared with its type in CUDA C++ as a struct is, except that `u8` gives its bytes.
+    /// A `__global` variable of portable source, or a `__device__` or `__constant__` one of CUDA C++
+    /// or PTX, as a buffer. A `static` one in a function is called `function::name`. `T` is compared
+    /// with its type as a struct is, except that `u8` gives its bytes.
     ///
-    /// The first look-up waits for the device. From then on, each of the program's kernels counts as
-    /// writing the variable, and is ordered with copies of it.
+    /// Kernels are ordered with copies of it. In CUDA C++ and PTX the first look-up waits for the
+    /// device, and from then on each of the program's kernels counts as writing the variable.
     pub fn variable<T: Pod>(&self, name: &str) -> Result<Buffer<T>> {
         let device = self.device();
         require_free_caller()?;
@@ -32,6 +33,26 @@ impl Program {
         if self.0.is_kept {
             return Err(Error::invalid("a kept program hides its variables; use `build`"));
         }
+        let allocation = match self.stored(name.trim_start_matches("::")) {
+            Some((_, allocation)) => allocation.clone(),
+            None => self.backend_variable(name)?,
+        };
+        if !allocation.bytes.is_multiple_of(size_of::<T>())
+            || Region::whole(&allocation).alignment() < align_of::<T>()
+        {
+            let (bytes, element) = (allocation.bytes, Element::of::<T>());
+            return Err(Error::invalid(format!(
+                "`{name}` has {bytes} bytes, which are not whole, aligned `{element}`s of {}",
+                element.size
+            )));
+        }
+        self.require_variable_of(name, Element::of::<T>())?;
+        Ok(Buffer::new(allocation))
+    }
+
+    /// One that the backend holds.
+    fn backend_variable(&self, name: &str) -> Result<Arc<Allocation>> {
+        let device = self.device();
         for (instance, program) in &*lock(&self.0.instances) {
             if program.variables_of(instance).any(|(used, _)| is_same(used, name)) {
                 return Err(own_copy(instance, name));
@@ -67,17 +88,7 @@ impl Program {
         if is_new {
             device.finish()?;
         }
-        if !allocation.bytes.is_multiple_of(size_of::<T>())
-            || Region::whole(&allocation).alignment() < align_of::<T>()
-        {
-            let (bytes, element) = (allocation.bytes, Element::of::<T>());
-            return Err(Error::invalid(format!(
-                "`{name}` has {bytes} bytes, which are not whole, aligned `{element}`s of {}",
-                element.size
-            )));
-        }
-        self.require_variable_of(name, Element::of::<T>())?;
-        Ok(Buffer::new(allocation))
+        Ok(allocation)
     }
 
     /// [`Program::variable`], with a type that is known only at run time.
@@ -88,7 +99,9 @@ impl Program {
     }
 
     fn require_variable_of(&self, name: &str, element: Element) -> Result<()> {
-        let mut known = self.0.code.artifact.binary.variables.iter();
+        let binary = &self.0.code.artifact.binary;
+        let mut known =
+            binary.variables.iter().chain(binary.storage.iter().map(|it| &it.parameter));
         let declared = known.find(|it| it.name.as_ref().is_some_and(|it| is_same(it, name)));
         declared.filter(|_| !element.is_cast()).map_or(Ok(()), |it| require_type(it, element))
     }

@@ -59,7 +59,7 @@ impl Queue {
         }));
         let launched = Launched {
             checks: checks.clone(),
-            kernel: kernel.shared_signature().clone(),
+            kernel: kernel.launched_signature().clone(),
             items: [0, 1].map(|axis| launch.grid[axis] as u64 * launch.block[axis] as u64),
             reaches: reaches.clone(),
         };

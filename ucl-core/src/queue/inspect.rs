@@ -35,7 +35,7 @@ pub(super) fn run_and_inspect(
     passed: &[Passed<'_>],
     submit: &dyn Fn() -> Result<()>,
 ) -> Result<()> {
-    let parameters = &kernel.signature().parameters;
+    let parameters = &kernel.launched_signature().parameters;
     let mut watched = Vec::new();
     for (index, passed) in passed.iter().enumerate() {
         if let (Passed::Memory { element, mutable, .. }, Some((region, may_write))) =

@@ -1,11 +1,12 @@
 //! Submitting kernels.
 
 use super::inspect::run_and_inspect;
-use crate::backend::{Command, Failed};
-use crate::launch::{PassAll, Passed, prepare};
+use crate::backend::{Checking, Command, Failed, Launch};
+use crate::launch::{PassAll, Passed, pointer_to, prepare};
 use crate::memory::Region;
 use crate::order::{Submission, Turn, Use, Verdict};
 use crate::trace::Label;
+use crate::types::Element;
 use crate::{Args, BoundKernel, Error, Kernel, Queue, Result, Shape};
 
 impl Queue {
@@ -45,18 +46,30 @@ impl Queue {
         uses: &[Use<'_>],
         passed: &[Passed<'_>],
     ) -> Result<()> {
-        let checks = kernel.program().checks();
-        // SAFETY: the caller's promise.
+        let Command::Launch(launch) = command else { return Ok(()) };
+        let (mut arguments, mut uses, mut passed) =
+            (launch.arguments.to_vec(), uses.to_vec(), passed.to_vec());
+        let names = kernel.signature().variables.keys();
+        for (variable, allocation) in names.filter_map(|name| kernel.program().stored(name)) {
+            let (region, mutable) =
+                (Region::whole(allocation), variable.parameter.read_only != Some(true));
+            allocation.require_current().map_err(|error| error.about(kernel.subject()))?;
+            arguments.push(pointer_to(region));
+            uses.push(region.using(mutable));
+            passed.push(Passed::Memory { region, element: Element::of::<u8>(), mutable });
+        }
+        let (launch, checks) =
+            (Launch { arguments: &arguments, ..*launch }, kernel.program().checks());
+        // SAFETY: the caller's promise, and the kernel takes these variables.
         let submit = || unsafe {
-            match (checks, command) {
-                (Some(checks), Command::Launch(launch)) => {
-                    self.submit_checked(kernel, checks, launch, uses, passed)
-                }
-                _ => self.submit_launch(kernel, command, uses),
+            match checks {
+                Some(checks) => self.submit_checked(kernel, checks, &launch, &uses, &passed),
+                None => self.submit_launch(kernel, &Command::Launch(launch), &uses),
             }
         };
-        if self.device().is_checking() || checks.is_none() {
-            return run_and_inspect(self, kernel, passed, &submit);
+        let device = self.device();
+        if device.is_checking() || (checks.is_none() && device.checking() != Checking::Off) {
+            return run_and_inspect(self, kernel, &passed, &submit);
         }
         submit()
     }

@@ -62,7 +62,9 @@ impl<'a> Checker<'a, '_> {
         if let Kind::Array(..) = ty.kind {
             return Err(self.error("an array's initialiser needs braces"));
         } else if self.is_static() && !expr.is_constant && expr.value.is_none() {
-            return Err(self.error("the initialiser of a `__constant` variable must be constant"));
+            return Err(self.error(
+                "this variable exists before any kernel runs, so its initialiser must be constant",
+            ));
         }
         self.convert(expr, ty).map(Initializer::Value)
     }

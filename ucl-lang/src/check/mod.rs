@@ -51,7 +51,9 @@ pub(crate) struct Checker<'a, 'r> {
     undefined: HashSet<VariableId>,
     /// The function being defined.
     body: Option<Body<'a>>,
-    /// Whether the initialiser of a `__constant` variable is being read.
+    /// How many `static` variables have each name, with that of their function.
+    static_names: HashMap<String, usize>,
+    /// Whether the initialiser of a `__constant` or `__global` variable is being read.
     in_constant: bool,
     skipped_elements: u64,
 }
@@ -106,6 +108,7 @@ impl<'a, 'r> Checker<'a, 'r> {
             functions: HashMap::new(),
             undefined: HashSet::new(),
             body: None,
+            static_names: HashMap::new(),
             in_constant: false,
             skipped_elements: 0,
         }

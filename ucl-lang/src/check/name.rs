@@ -38,7 +38,7 @@ impl<'a> Checker<'a, '_> {
             Some(Meaning::Variable(id)) => Ok(match self.module[id] {
                 // A constant moves out of its function, and so away from that function's variables.
                 Variable { ty, value: Some(value), .. }
-                    if self.in_constant && ty.qualifiers.space == Space::Private =>
+                    if self.in_constant && ty.qualifiers.space != Space::Constant =>
                 {
                     build.literal(value, ty.value())
                 }

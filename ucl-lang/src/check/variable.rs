@@ -4,9 +4,9 @@ use super::scope::Meaning;
 use super::{Checker, Declared, Storage};
 use crate::error::Result;
 use crate::lex::Token;
-use crate::names;
-use crate::tree::{Initializer, Stmt, StmtKind, Variable, VariableId};
-use crate::types::{Kind, Space, Type};
+use crate::tree::{ExprKind, Initializer, Stmt, StmtKind, Variable, VariableId};
+use crate::types::{Kind, Qualifiers, Space, Type};
+use crate::{limits, names};
 
 impl<'a> Checker<'a, '_> {
     /// Declares a variable, which its own initialiser can see. [`Self::define_variable`] follows,
@@ -17,13 +17,14 @@ impl<'a> Checker<'a, '_> {
         declared: &Declared<'a>,
         has_initializer: bool,
     ) -> Result<Option<VariableId>> {
-        let mut ty = declared.ty;
+        let mut ty = self.placed(declared);
         ty.aligned = ty.aligned.max(declared.attributes.aligned);
         self.check_half(&ty)?;
-        if let Some(problem) = self.misplacement(declared, has_initializer) {
+        if let Some(problem) = self.misplacement(&Declared { ty, ..*declared }, has_initializer) {
             return Err(self.report.error(name.place, problem));
         }
-        self.in_constant = has_initializer && ty.qualifiers.space == Space::Constant;
+        self.in_constant =
+            has_initializer && matches!(ty.qualifiers.space, Space::Constant | Space::Global);
         let is_extern = declared.storage == Storage::Extern && !has_initializer;
         if let Some(&Meaning::Variable(id)) = self.scope().names.get(name.text)
             && self.module[id].ty.value().same_as(&ty.value())
@@ -41,6 +42,15 @@ impl<'a> Checker<'a, '_> {
             self.module.externs.push(id);
         }
         Ok((!is_extern).then_some(id))
+    }
+
+    /// The type of a variable, in the address space that its storage implies.
+    fn placed(&self, &Declared { ty, storage, .. }: &Declared<'a>) -> Type<'a> {
+        let lasts = self.at_file_scope() || storage == Storage::Static;
+        if lasts && ty.qualifiers.space == Space::Private && !matches!(ty.kind, Kind::Opaque(_)) {
+            return self.qualified(ty, Qualifiers { space: Space::Global, ..Default::default() });
+        }
+        ty
     }
 
     pub(super) fn add_variable(&mut self, name: Token<'a>, ty: Type<'a>) -> Result<VariableId> {
@@ -70,22 +80,28 @@ impl<'a> Checker<'a, '_> {
             space if self.at_file_scope() && (space == Space::Constant || is_sampler) => {
                 return None;
             }
-            _ if self.at_file_scope() => "a variable at program scope must be `__constant`",
-            _ if storage != Storage::None => {
-                "a variable in a function cannot be `static` or `extern`; \
-                 put constants at program scope, as `__constant`"
+            _ if storage == Storage::Extern && !self.at_file_scope() => {
+                "a variable in a function cannot be `extern`; declare it at program scope"
+            }
+            Space::Global if matches!(ty.kind, Kind::Opaque(_)) => {
+                "an image, sampler or event cannot be `__global`"
+            }
+            Space::Global if self.at_file_scope() || storage == Storage::Static => return None,
+            _ if self.at_file_scope() => {
+                "a variable at program scope must be `__global` or `__constant`"
+            }
+            Space::Private if storage == Storage::Static && !is_sampler => {
+                "an image or event cannot be `static`, and a sampler only if it is `const`"
             }
             Space::Private => return None,
-            Space::Global => "a variable cannot be `__global`; only what a pointer points to can",
+            Space::Global => "a `__global` variable in a function must be `static`",
             Space::Local if !in_kernel => {
                 "only a kernel can declare `__local` variables; pass a pointer to one"
             }
             Space::Local if has_initializer => {
                 "a `__local` variable cannot have an initialiser; assign to it"
             }
-            Space::Local => return None,
-            Space::Constant if in_kernel && self.scopes.len() == 2 => return None,
-            Space::Constant => "declare `__constant` variables at program scope",
+            Space::Local | Space::Constant => return None,
         })
     }
 
@@ -113,7 +129,9 @@ impl<'a> Checker<'a, '_> {
         }
         self.module[id].ty = ty;
         self.in_constant = false;
-        if self.at_file_scope() || ty.qualifiers.space == Space::Constant {
+        if ty.qualifiers.space == Space::Global {
+            self.define_global(id, initializer)?;
+        } else if self.at_file_scope() || ty.qualifiers.space == Space::Constant {
             let missing = || format!("`{name}` needs an initialiser{}", names::advice(name));
             let initializer = initializer.ok_or_else(|| self.error(missing()))?;
             self.module.constants.push((id, initializer));
@@ -123,5 +141,51 @@ impl<'a> Checker<'a, '_> {
             return Ok(Some(self.module.at(place).statement(StmtKind::Declare(id, initializer))));
         }
         Ok(None)
+    }
+
+    fn define_global(
+        &mut self,
+        id: VariableId,
+        initializer: Option<Initializer<'a>>,
+    ) -> Result<()> {
+        let Variable { name, ty, .. } = self.module[id];
+        if self.size_of(&ty)? == 0 || ty.align() > limits::BUFFER_ALIGNMENT {
+            let limit = limits::BUFFER_ALIGNMENT;
+            let message = format!("`{name}` needs a size, and an alignment of at most {limit}");
+            return Err(self.error(message));
+        }
+        if let Some(body) = &self.body {
+            let name = format!("{}::{name}", self.module[body.function].name);
+            let count =
+                self.static_names.entry(name.clone()).and_modify(|it| *it += 1).or_insert(1);
+            let name = if *count == 1 { name } else { format!("{name}::{count}") };
+            self.module[id].name = self.module.arena.alloc_str(&name);
+        }
+        self.module.statics.push((id, initializer));
+        Ok(())
+    }
+
+    /// Ends the program. An `extern` variable that it never defines has no place in it.
+    pub fn end_program(&mut self) -> Result<()> {
+        let mut missing = None;
+        if !self.undefined.is_empty() {
+            for body in self.module.functions.iter().filter_map(|function| function.body) {
+                body.visit_expressions(&mut |expr| match expr.kind {
+                    ExprKind::Variable(id) if self.undefined.contains(&id) => {
+                        missing.get_or_insert((expr.place, self.module[id].name));
+                    }
+                    _ => {}
+                });
+            }
+        }
+        if let Some((place, name)) = missing {
+            return Err(self
+                .report
+                .error(place, format!("`{name}` is declared but never defined")));
+        }
+        let mut externs = std::mem::take(&mut self.module.externs);
+        externs.retain(|&id| self.module[id].ty.qualifiers.space != Space::Global);
+        self.module.externs = externs;
+        Ok(())
     }
 }

@@ -26,6 +26,7 @@ pub(crate) fn parse<'a>(tokens: &'a [Token<'a>], check: Checker<'a, '_>) -> Resu
             parser.declaration(&mut Vec::new())?;
         }
     }
+    parser.check.end_program()?;
     Ok(parser.check.module)
 }
 

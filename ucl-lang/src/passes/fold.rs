@@ -28,7 +28,7 @@ impl<'a> Rewrite<'a> for Fold<'a> {
 }
 
 /// The lanes of a vector or the value of a scalar, if they are known.
-fn lanes(expr: &Expr<'_>) -> Option<Vec<Value>> {
+pub(super) fn lanes(expr: &Expr<'_>) -> Option<Vec<Value>> {
     let Some((scalar, count)) = expr.ty.vector() else { return Some(vec![expr.value?]) };
     match expr.kind {
         ExprKind::Convert(one) if one.ty.scalar().is_some() => Some(vec![one.value?; count.into()]),

@@ -22,6 +22,7 @@ mod private;
 mod regions;
 mod returns;
 mod shadow;
+mod statics;
 mod sub_groups;
 mod sums;
 mod uniformity;
@@ -41,6 +42,7 @@ pub(crate) fn run(
     report: &mut Report,
 ) -> Result<Option<Checks>> {
     calls::follow(module, report)?;
+    statics::hand_down(module, report)?;
     unset::warn(module, report)?;
     images::follow(module, report)?;
     order::left_to_right(module);

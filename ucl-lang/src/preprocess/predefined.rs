@@ -16,7 +16,14 @@ pub(super) fn definition<'a>(name: &'a str, options: &Options, target: &Target) 
         return Some(name);
     }
     Some(match name {
-        "__OPENCL_VERSION__" | "__OPENCL_C_VERSION__" | "CL_VERSION_1_2" => "120",
+        "__OPENCL_VERSION__" | "__OPENCL_C_VERSION__" => match options.version() {
+            300 => "300",
+            200 => "200",
+            _ => "120",
+        },
+        "CL_VERSION_3_0" => "300",
+        "CL_VERSION_2_0" => "200",
+        "CL_VERSION_1_2" => "120",
         "CL_VERSION_1_1" => "110",
         "CL_VERSION_1_0" => "100",
         "__STDC__" => "1",

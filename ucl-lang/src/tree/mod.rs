@@ -51,6 +51,10 @@ pub(crate) struct Module<'a> {
     pub externs: Vec<VariableId>,
     /// The variables that exist before any kernel runs, wherever they were declared.
     pub constants: Vec<(VariableId, Initializer<'a>)>,
+    /// The `__global` variables, and the `__local` ones that belong to no one kernel.
+    pub statics: Vec<(VariableId, Option<Initializer<'a>>)>,
+    /// What the former become: a pointer like those that kernels take, the size and the first bytes.
+    pub globals: Vec<(VariableId, u64, Vec<u8>)>,
     /// The pragmas that enable OpenCL extensions.
     pub extensions: Vec<&'a str>,
     /// What `typeof` was asked about, where only a driver knows the answer.
@@ -93,6 +97,8 @@ pub(crate) struct Function<'a> {
     pub place: Place,
     pub returns: Type<'a>,
     pub parameters: Vec<VariableId>,
+    /// The names of the `__global` variables that a kernel takes after its own parameters.
+    pub globals: Vec<&'a str>,
     /// Its `__local` variables, which no statement declares.
     pub local_variables: Vec<VariableId>,
     /// The size and alignment of those that lie in its launch's local memory instead.
@@ -132,6 +138,7 @@ impl<'a> Function<'a> {
             place,
             returns,
             parameters: Vec::new(),
+            globals: Vec::new(),
             local_variables: Vec::new(),
             launch_local: None,
             body: None,
@@ -175,6 +182,8 @@ impl<'a> Module<'a> {
             complete_records: Vec::new(),
             externs: Vec::new(),
             constants: Vec::new(),
+            statics: Vec::new(),
+            globals: Vec::new(),
             extensions: Vec::new(),
             unknown_types: Vec::new(),
             read_as: HashMap::new(),
@@ -198,7 +207,7 @@ impl<'a> Module<'a> {
     pub fn fresh_name(&mut self, role: &str, name: &str) -> &'a str {
         self.names_made += 1;
         // The number tells them apart; the name only helps in a debugger.
-        let name = if name.len() > 64 { "" } else { name };
+        let name = name.rsplit(':').next().filter(|last| last.len() <= 64).unwrap_or_default();
         self.arena.alloc_str(&names::prefixed(&format!("ucl_{role}{}", self.names_made), name))
     }
 

@@ -31,7 +31,7 @@ fn fast_math_brings_the_options_that_it_implies() {
 
 #[test]
 fn a_refused_option_adds_nothing() {
-    let cases = [("-cl-std=CL2.0", "1.2"), ("-DN=1", "define"), ("-O3", "raw flag"), ("é", "é")];
+    let cases = [("-cl-std=CLC++", "1.2"), ("-DN=1", "define"), ("-O3", "raw flag"), ("é", "é")];
     for (option, advice) in cases {
         let mut options = Options::default();
         assert_refused(options.add(&format!("-w {option}")), &[option, advice]);

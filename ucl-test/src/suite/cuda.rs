@@ -124,11 +124,6 @@ fn extern_shared_memory_is_sized_by_a_last_argument(cx: &Context) -> Outcome {
 }
 
 fn program_variables_are_buffers(cx: &Context) -> Outcome {
-    if !cx.info().capabilities.program_variables {
-        let variable = cx.build_source(&common::source())?.variable::<i32>("any");
-        assert_fails(variable, ErrorKind::Unsupported, &["`__constant` parameter"]);
-        return cx.skip("the device has no program variables");
-    }
     let (program, queue, other) = (native(cx)?, cx.queue(), cx.device().queue()?);
     let (evaluate, mut x) = (program.kernel("physics::evaluate")?, queue.upload(&[2.0_f32])?);
     let mut coefficients = program.variable::<f32>("coefficients")?;

@@ -50,7 +50,7 @@ fn build_options_reach_the_kernel(cx: &Context) -> Outcome {
     assert_eq!(run(cx.build_source(&base().strict_math())?)?, [a * a + b, 4.0, 1.0 / 3_f32.sqrt()]);
     let fast = run(cx.build_source(&base().option("-cl-fast-relaxed-math -Werror"))?)?;
     assert!((fast[2] - 0.5).abs() < 1e-3, "{fast:?}");
-    let refused = cx.device().program(&base().option("-cl-std=CL2.0")).build();
-    assert_fails(refused, ErrorKind::Build, &["-cl-std=CL2.0", "1.2"]);
+    let refused = cx.device().program(&base().option("-cl-std=CLC++")).build();
+    assert_fails(refused, ErrorKind::Build, &["-cl-std=CLC++", "1.2"]);
     Ok(())
 }

@@ -10,6 +10,7 @@ mod probe;
 mod repairs;
 mod scalars;
 mod science;
+mod variables;
 mod vectors;
 
-cases![modules: scalars, vectors, declarations, items, meaning, overloads, repairs, geryon, errors, science];
+cases![modules: scalars, vectors, declarations, items, meaning, overloads, repairs, geryon, errors, science, variables];
