@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use crate::Checking;
 use crate::limits::SUB_GROUP_ITEMS;
 
+pub(crate) const FP16: &str = "cl_khr_fp16";
 pub(crate) const FP64: &str = "cl_khr_fp64";
 
 /// File contents by the path under which the front end looks for them.

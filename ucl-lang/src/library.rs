@@ -197,3 +197,17 @@ impl Operation {
         })
     }
 }
+
+/// What the first item of the exclusive scan `name` gets.
+pub(crate) fn neutral(name: &str, scalar: Scalar) -> Value {
+    let bits = 8 * scalar.size() as u32;
+    let lowest = if constant::is_signed(scalar) { -(1 << (bits - 1)) } else { 0 };
+    match (name.rsplit('_').next(), scalar.is_float()) {
+        (Some("min"), true) => Value::Float(f64::INFINITY),
+        (Some("max"), true) => Value::Float(f64::NEG_INFINITY),
+        (_, true) => Value::Float(0.0),
+        (Some("min"), false) => Value::Integer(lowest + (1 << bits) - 1),
+        (Some("max"), false) => Value::Integer(lowest),
+        (_, false) => Value::Integer(0),
+    }
+}

@@ -18,6 +18,9 @@ pub(crate) const NAME_BYTES: usize = 1 << 10;
 /// Parameters of one function.
 pub(crate) const PARAMETERS: usize = 1 << 12;
 
+/// Functions of one name, each of which a call has to try.
+pub(crate) const OVERLOADS: usize = 1 << 10;
+
 /// Bytes of a kernel's arguments, with their padding. No release of CUDA takes more.
 pub(crate) const ARGUMENT_BYTES: u64 = 32_764;
 

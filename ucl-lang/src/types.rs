@@ -185,7 +185,12 @@ impl<'a> Type<'a> {
         match name {
             "size_t" | "uintptr_t" => pointer_sized(Scalar::U64),
             "ptrdiff_t" | "intptr_t" => pointer_sized(Scalar::I64),
-            "cl_mem_fence_flags" => Some(Scalar::U32.into()),
+            "cl_mem_fence_flags" | "memory_order" | "memory_scope" => Some(Scalar::U32.into()),
+            // Only the functions are atomic.
+            "atomic_flag" => Some(Scalar::I32.into()),
+            "atomic_int" | "atomic_uint" | "atomic_long" | "atomic_ulong" | "atomic_float"
+            | "atomic_double" | "atomic_size_t" | "atomic_ptrdiff_t" | "atomic_intptr_t"
+            | "atomic_uintptr_t" => Self::named(&name["atomic_".len()..]),
             _ => match DataType::from_kernel_name(name) {
                 Some(DataType::Number { scalar, lanes, .. }) => {
                     Some(Kind::Number(scalar, lanes as u8).into())
@@ -231,6 +236,11 @@ impl<'a> Type<'a> {
     /// Whether it is a floating-point scalar or vector.
     pub fn is_float(&self) -> bool {
         self.number().is_some_and(|(scalar, _)| scalar.is_float())
+    }
+
+    /// Whether it is a `half` or a vector of them.
+    pub fn is_half(&self) -> bool {
+        matches!(self.kind, Kind::Number(Scalar::F16, _))
     }
 
     pub fn is_union(&self) -> bool {

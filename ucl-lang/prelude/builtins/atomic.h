@@ -106,3 +106,22 @@ inline float atomic_add_float(volatile float *p, float value) { return add_real(
 
 //: atomic_add_double
 inline double atomic_add_double(volatile double *p, double value) { return add_real(p, value); }
+
+//: ucl_block_fence
+// These two order C11's atomics. On the host, a block runs on one thread.
+inline void ucl_block_fence(uint) {
+#ifdef UCL_CUDA
+    __threadfence_block();
+#else
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+#endif
+}
+
+//: ucl_device_fence
+inline void ucl_device_fence(uint) {
+#ifdef UCL_CUDA
+    __threadfence();
+#else
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+#endif
+}

@@ -12,13 +12,9 @@ template <class T> inline void $N(given<vec<T, $lanes>> x, size_t offset, T *p) 
     for (int i = 0; i < $lanes; ++i) p[offset * $lanes + i] = x[i];
 }
 
-//: half
-// Only ever pointed at.
-struct half { ushort bits; };
-
-//: _load_half
-inline float load_half(const half *p) {
-    ushort bits = p->bits;
+//: ucl_from_half | | unary
+// A half is its bits.
+inline float ucl_from_half(ushort bits) {
 #ifdef UCL_CUDA
     float r;
     asm("cvt.f32.f16 %0, %1;" : "=f"(r) : "h"(bits));
@@ -43,32 +39,45 @@ template <rounding Mode> inline ushort half_bits(double x) {
     return ushort(top | uint(((exponent + 14) << 10) + int(units)));
 }
 template <rounding Mode> inline ushort half_bits(float x) {
-#ifdef UCL_CUDA
     if constexpr (Mode == to_even) {
+#ifdef UCL_CUDA
         ushort bits;
         asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
         return bits;
-    } else
+#else
+        // The last place of 0.5 is that of a subnormal half, so adding it rounds one.
+        const uint size = bit_cast<uint>(x) & 0x7fffffff, small = bit_cast<uint>(bit_cast<float>(size) + 0.5f) - 0x3f000000;
+        const uint usual = (size - 0x38000000 + 0xfff + (size >> 13 & 1)) >> 13;
+        const uint bits = size > 0x7f800000 ? 0x7e00 : size >= 0x47800000 ? 0x7c00 : size < 0x38800000 ? small : usual;
+        return ushort(bits | (bit_cast<uint>(x) >> 16 & 0x8000));
 #endif
+    } else {
         return half_bits<Mode>(double(x));
+    }
 }
 
+//: _by_suffix
+struct by_suffix { static constexpr rounding rte = to_even, rtz = to_zero, rtp = to_positive, rtn = to_negative; };
+
+//: ucl_to_half_rte ucl_to_half_rtz ucl_to_half_rtp ucl_to_half_rtn | real | unary
+inline ushort $N($T x) { return half_bits<by_suffix ::$B>(x); }
+
 //: +vload_half_scalar
-inline float $N(size_t offset, const half *p) { return load_half(p + offset); }
+inline float $N(size_t offset, const ushort *p) { return ucl_from_half(p[offset]); }
 
 //: +vload_half_vector
-inline vec<float, $lanes> $N(size_t offset, const half *p) {
+inline vec<float, $lanes> $N(size_t offset, const ushort *p) {
     vec<float, $lanes> r{};
-    for (int i = 0; i < $lanes; ++i) r[i] = load_half(p + offset * $stride + i);
+    for (int i = 0; i < $lanes; ++i) r[i] = ucl_from_half(p[offset * $stride + i]);
     return r;
 }
 
 //: +vstore_half_scalar
-template <class T> inline void $N(T x, size_t offset, half *p) { p[offset].bits = half_bits<$mode>(x); }
+template <class T> inline void $N(T x, size_t offset, ushort *p) { p[offset] = half_bits<$mode>(x); }
 
 //: +vstore_half_vector
-template <class T> inline void $N(vec<T, $lanes> x, size_t offset, half *p) {
-    for (int i = 0; i < $lanes; ++i) p[offset * $stride + i].bits = half_bits<$mode>(x[i]);
+template <class T> inline void $N(vec<T, $lanes> x, size_t offset, ushort *p) {
+    for (int i = 0; i < $lanes; ++i) p[offset * $stride + i] = half_bits<$mode>(x[i]);
 }
 
 //: shuffle2

@@ -18,6 +18,30 @@ inline size_t ucl_by_axis(uint axis, size_t x, size_t y, size_t z, size_t beyond
     return (x & -(size_t)(axis == 0)) | (y & -(size_t)(axis == 1)) | (z & -(size_t)(axis == 2)) | (beyond & -(size_t)(axis > 2));
 }
 
+//: !ucl_block_fence
+inline void ucl_block_fence(uint flags) { mem_fence(flags); }
+
+//: !ucl_device_fence
+inline void ucl_device_fence(uint flags) {
+    mem_fence(flags);
+#ifdef POCL_DEVICE_ADDRESS_BITS
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+#endif
+}
+
+//: !ucl_from_half
+#define UCL_FROM_HALF(T, n) inline T##n ucl_from_half(ushort##n bits) { return vload_half##n(0, (const half *)&bits); }
+UCL_WIDTHS(UCL_FROM_HALF, float)
+
+//: !ucl_to_half_rte !ucl_to_half_rtz !ucl_to_half_rtp !ucl_to_half_rtn | real
+#define UCL_TO_HALF_$B(T, n) \
+    inline ushort##n $N(T##n x) { \
+        ushort##n bits; \
+        vstore_half##n##_$B(x, 0, (half *)&bits); \
+        return bits; \
+    }
+UCL_WIDTHS(UCL_TO_HALF_$B, $T)
+
 //: atomic_add_float | space
 // These compare bits, not values, so that a NaN cannot spin for ever.
 inline float atomic_add_float(volatile $T float *p, float value) {

@@ -6,6 +6,13 @@
 #define UCL_FMA(T, n) inline T##n ucl_fma(T##n a, T##n b, T##n c) { return fma(a, b, c); }
 UCL_WIDTHS(UCL_FMA, $T)
 
+//: !ucl_device_fence
+// The driver's `mem_fence` reaches only the block.
+inline void ucl_device_fence(uint flags) {
+    (void)flags;
+    asm volatile("membar.gl;" : : : "memory");
+}
+
 //: _UCL_STOPS
 // See checks.h.
 #define UCL_STOPS 1

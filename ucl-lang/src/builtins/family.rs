@@ -97,7 +97,7 @@ fn rounding(name: &str) -> (&str, Option<&'static str>) {
 
 fn number_type(name: &str) -> Option<(Scalar, usize)> {
     match DataType::from_kernel_name(name)? {
-        DataType::Number { scalar, lanes, .. } if scalar != Scalar::F16 => Some((scalar, lanes)),
+        DataType::Number { scalar, lanes, .. } => Some((scalar, lanes)),
         _ => None,
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! A program gets only the functions that it names, since compile time grows with every one.
 
+pub(crate) mod derived;
 mod family;
 pub(crate) mod overloads;
 mod printf;
@@ -64,6 +65,7 @@ pub(crate) fn is_builtin(name: &str) -> bool {
 pub(crate) fn is_function(name: &str) -> bool {
     library::ITEM_FUNCTIONS.contains(&name)
         || name == library::EXPECT
+        || derived::is_function(name)
         || library::Operation::named(name).is_some()
         || (is_builtin(name) && !name.starts_with("ucl_"))
 }
@@ -95,27 +97,13 @@ pub(crate) fn refusal(name: &str) -> Option<&'static str> {
         | "read_imageh" => {
             "the only images are `image1d_buffer_t` and `image2d_t`, of `float`, `int` or `uint`"
         }
-        "sub_group_elect" | "get_enqueued_num_sub_groups" => SUB_GROUPS,
         _ if starts(&["sub_group_non_uniform_", "intel_sub_group_"]) => SUB_GROUPS,
-        "work_group_all" | "work_group_any" | "work_group_broadcast" => COLLECTIVES,
-        _ if starts(&["work_group_reduce_", "work_group_scan_"]) => COLLECTIVES,
-        "atomic_init"
-        | "atomic_load"
-        | "atomic_store"
-        | "atomic_exchange"
-        | "atomic_int"
-        | "atomic_uint"
-        | "atomic_load_explicit"
-        | "atomic_store_explicit" => C11_ATOMICS,
-        _ if starts(&["atomic_fetch_", "atomic_compare_exchange_"]) => C11_ATOMICS,
         _ => return None,
     };
     Some(reason)
 }
 
 const SUB_GROUPS: &str = "sub-groups have only sizes and ids, a barrier, reductions, scans, votes, a broadcast and shuffles";
-const COLLECTIVES: &str = "it is OpenCL C 2.0; use local memory and `barrier`";
-const C11_ATOMICS: &str = "it is OpenCL C 2.0; use `atomic_add`, `atomic_cmpxchg` and their like";
 
 #[cfg(test)]
 mod tests {
@@ -160,7 +148,7 @@ mod tests {
         for name in ["convert_uchar16_sat_rtp", "as_size_t", "vstorea_half3_rtz", "vload16"] {
             assert!(is_builtin(name), "{name}");
         }
-        let misspelt = ["convert_float_sat", "convert_int_rte_sat", "convert_int5", "as_half"];
+        let misspelt = ["convert_float_sat", "convert_int_rte_sat", "convert_int5", "as_half5"];
         for name in misspelt.into_iter().chain(["vload", "vstore4_rte", "vec", "pi", "unary"]) {
             assert!(!is_builtin(name), "{name}");
         }

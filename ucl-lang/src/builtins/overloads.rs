@@ -40,7 +40,7 @@ pub(crate) enum Family {
     Narrow,
     /// The integers of 32 and 64 bits.
     Word,
-    /// The numbers of 32 and 64 bits.
+    /// The numbers of 32 and 64 bits, and `half`.
     Wide,
     /// The integers of 32 and 64 bits, and `float`.
     Exchanged,
@@ -50,20 +50,19 @@ pub(crate) enum Family {
 impl Family {
     pub fn has(self, scalar: Scalar) -> bool {
         let (is_integer, size) = (!scalar.is_float(), scalar.size());
-        scalar != Scalar::F16
-            && match self {
-                Self::Number => true,
-                Self::Real => !is_integer,
-                Self::Integer => is_integer,
-                Self::Signed => constant::is_signed(scalar),
-                Self::Unsigned => matches!(scalar, Scalar::U32 | Scalar::U64),
-                Self::Int32 => is_integer && size == 4,
-                Self::Narrow => is_integer && size < 8,
-                Self::Word => is_integer && size >= 4,
-                Self::Wide => size >= 4,
-                Self::Exchanged => size >= 4 && scalar != Scalar::F64,
-                Self::Only(only) => scalar == only,
-            }
+        match self {
+            Self::Number => true,
+            Self::Real => !is_integer,
+            Self::Integer => is_integer,
+            Self::Signed => constant::is_signed(scalar),
+            Self::Unsigned => matches!(scalar, Scalar::U32 | Scalar::U64),
+            Self::Int32 => is_integer && size == 4,
+            Self::Narrow => is_integer && size < 8,
+            Self::Word => is_integer && size >= 4,
+            Self::Wide => size >= 4 || !is_integer,
+            Self::Exchanged => size >= 4 && scalar != Scalar::F64,
+            Self::Only(only) => scalar == only,
+        }
     }
 
     /// The member to name when the arguments suggest none.

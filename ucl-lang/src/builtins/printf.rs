@@ -210,7 +210,7 @@ fn conversion(spelling: &str) -> Result<Conversion, String> {
         ("o" | "u" | "x" | "X", "h") => ("unsigned short", ""),
         ("o" | "u" | "x" | "X", "" | "hl") => ("unsigned", ""),
         ("o" | "u" | "x" | "X", "l") => ("unsigned long long", "ll"),
-        ("a" | "A" | "e" | "E" | "f" | "g" | "G", "" | "hl" | "l") => ("double", ""),
+        ("a" | "A" | "e" | "E" | "f" | "g" | "G", "" | "h" | "hl" | "l") => ("double", ""),
         ("s", "") => ("const char *", ""),
         ("p", "") => ("const void *", ""),
         ("F", _) => return Err("is unknown to CUDA; write `f`".into()),

@@ -8,7 +8,7 @@ use crate::types::{Kind, Type};
 use crate::{Scalar, builtins, library};
 
 impl<'a> Checker<'a, '_> {
-    /// Converts the argument at `position`, as soon as it is read.
+    /// Converts the argument at `position`.
     pub fn argument(
         &mut self,
         callee: Callee<'a>,
@@ -50,7 +50,13 @@ impl<'a> Checker<'a, '_> {
             Callee::Builtin(name) => self.call_builtin(name, &mut arguments)?,
             Callee::Foreign(_) => (callee, Type::UNKNOWN),
         };
-        Ok(self.module.at(place).call(callee, &arguments, ty))
+        let build = self.module.at(place);
+        if let Callee::Builtin(name) = callee
+            && let Some(call) = self.in_float(build, name, &arguments, ty)
+        {
+            return Ok(call);
+        }
+        Ok(build.call(callee, &arguments, ty))
     }
 
     /// Gives the function that is called, and the type of its result.
@@ -84,6 +90,9 @@ impl<'a> Checker<'a, '_> {
                 .error(place, "the format of `printf` must be a string literal"));
         };
         arguments.remove(0);
+        for argument in arguments.iter_mut().filter(|argument| argument.ty.is_half()) {
+            *argument = self.build().with_lanes(argument, Scalar::F32);
+        }
         let types: Vec<_> = arguments.iter().map(|argument| argument.ty).collect();
         let checked = builtins::Format::read(format).and_then(|format| format.check(&types));
         for (position, warning) in checked.map_err(|why| self.report.error(place, why))? {

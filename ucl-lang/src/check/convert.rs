@@ -9,8 +9,7 @@ use crate::{Error, Scalar};
 
 impl<'a> Checker<'a, '_> {
     /// `expr` as an operand, where an array is a pointer to its first element.
-    pub(super) fn operand(&self, expr: &'a Expr<'a>) -> Result<&'a Expr<'a>> {
-        self.check_half(&expr.ty)?;
+    pub fn operand(&self, expr: &'a Expr<'a>) -> Result<&'a Expr<'a>> {
         Ok(match expr.ty.kind {
             Kind::Array(..) => self.build().node(ExprKind::Decay(expr), expr.ty.value()),
             _ => expr,
@@ -47,7 +46,6 @@ impl<'a> Checker<'a, '_> {
     ) -> Result<&'a Expr<'a>> {
         let (mut expr, build) = (self.operand(expr)?, self.build());
         let from = expr.ty.value();
-        self.check_half(&to)?;
         match (from.kind, to.kind) {
             (Kind::Unknown(_), _) | (_, Kind::Unknown(_)) => return Ok(expr),
             (_, Kind::Void) if is_cast => {}
@@ -110,7 +108,10 @@ impl<'a> Checker<'a, '_> {
     pub fn condition(&self, expr: &'a Expr<'a>) -> Result<&'a Expr<'a>> {
         let expr = self.operand(expr)?;
         let ty = expr.ty.value();
-        if ty.scalar().is_some() || ty.target().is_some() || ty.is_unknown() {
+        if ty.scalar() == Some(Scalar::F16) {
+            // Its bits are not zero for -0.
+            return Ok(self.build().convert(expr, Scalar::F32));
+        } else if ty.scalar().is_some() || ty.target().is_some() || ty.is_unknown() {
             return Ok(expr);
         }
         let advice = if ty.vector().is_some() { "; use `any` or `all`" } else { "" };

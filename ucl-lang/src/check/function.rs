@@ -2,7 +2,7 @@
 
 use super::scope::Meaning;
 use super::statement::Body;
-use super::{Checker, Declared, Storage};
+use super::{Checker, Declared, Storage, block};
 use crate::error::Result;
 use crate::lex::{Place, Token};
 use crate::limits;
@@ -32,7 +32,6 @@ impl<'a> Checker<'a, '_> {
         if ty.qualifiers.space != Space::Private {
             return Err(self.error("a parameter has no address space; only what it points to has"));
         }
-        self.check_half(&ty)?;
         if let Some(name) = name {
             self.add_variable(name, ty)?;
         }
@@ -46,7 +45,6 @@ impl<'a> Checker<'a, '_> {
         parameters: &[Parameter<'a>],
     ) -> Result<FunctionId> {
         let (Token { text, place, .. }, returns) = (name, declared.ty.value());
-        self.check_half(&returns)?;
         if let Kind::Array(..) = declared.ty.kind {
             return Err(self.report.error(place, "a function cannot return an array"));
         } else if declared.ty.qualifiers.space != Space::Private {
@@ -54,18 +52,22 @@ impl<'a> Checker<'a, '_> {
         } else if declared.is_kernel {
             self.check_kernel(declared, parameters, place)?;
         }
-        let id = match self.functions.get(text) {
-            Some(&id) => id,
-            None => self.add_function(name, declared, parameters),
-        };
+        let is_overloaded = (declared.attributes.overloadable && !declared.is_kernel)
+            || self.overloads.contains_key(text);
+        let first = self.functions.get(text).copied();
+        if is_overloaded {
+            self.overloads.entry(text).or_insert_with(|| first.into_iter().collect());
+        }
+        let earlier = if is_overloaded { self.overload_with(text, parameters)? } else { first };
+        let id = earlier.unwrap_or_else(|| self.add_function(name, declared, parameters));
         let known = &self.module[id];
         let agrees = known.is_kernel == declared.is_kernel
             && known.returns.same_as(&returns)
-            && known.parameters.len() == parameters.len()
-            && self.module.parameters_of(known).zip(parameters).all(|(a, b)| a.ty.same_as(&b.ty));
+            && self.has_parameters(id, parameters);
         if !agrees {
             let message = format!(
-                "`{text}` differs from its earlier declaration, and OpenCL C has no overloading"
+                "`{text}` differs from its earlier declaration; overloads differ in their \
+                 parameters, and have `__attribute__((overloadable))`"
             );
             return Err(self.report.error(place, message));
         }
@@ -74,8 +76,14 @@ impl<'a> Checker<'a, '_> {
         known.required_sub_group = new.required_sub_group.or(known.required_sub_group);
         known.inlining = new.inlining.or(known.inlining);
         known.is_static |= declared.storage == Storage::Static;
-        self.declare(name, Meaning::Function(id))?;
+        self.declare(name, Meaning::Function(first.unwrap_or(id)))?;
         Ok(id)
+    }
+
+    pub(super) fn has_parameters(&self, id: FunctionId, parameters: &[Parameter<'a>]) -> bool {
+        let known = &self.module[id];
+        known.parameters.len() == parameters.len()
+            && self.module.parameters_of(known).zip(parameters).all(|(a, b)| a.ty.same_as(&b.ty))
     }
 
     fn add_function(
@@ -95,7 +103,11 @@ impl<'a> Checker<'a, '_> {
             is_kernel: declared.is_kernel,
             ..Function::new(name.text, self.spelling(name.text, true), place, declared.ty.value())
         });
-        self.functions.insert(name.text, id);
+        self.functions.entry(name.text).or_insert(id);
+        if let Some(overloads) = self.overloads.get_mut(name.text) {
+            overloads.push(id);
+            self.module[id].spelling = self.module.fresh_name("overload", name.text);
+        }
         id
     }
 
@@ -170,7 +182,7 @@ impl<'a> Checker<'a, '_> {
                 self.module[id].spelling = self.module.fresh_name("local", name);
             }
         }
-        self.module[body.function].body = Some(block);
+        self.module[body.function].body = Some(block::hoist(&mut self.module, block, &body.blocks));
         Ok(())
     }
 }

@@ -34,6 +34,11 @@ impl<'a> List<'a> {
         self.path.last().and_then(|(holder, index)| holder.part(*index))
     }
 
+    /// Makes `path`, which designators gave, lead to the next object.
+    pub fn designate(&mut self, path: Path<'a>) {
+        self.path = path;
+    }
+
     /// Goes into the next object, of type `ty`, whose braces were left out.
     pub fn descend(&mut self, ty: Type<'a>) {
         self.path.push((ty, 0));
@@ -79,15 +84,6 @@ impl<'a> Checker<'a, '_> {
             None => bytes.push(0),
         }
         Ok(Initializer::Bytes(self.module.arena.alloc_slice_copy(&bytes)))
-    }
-
-    /// Makes `path`, which designators gave, lead to the next object of the list.
-    pub fn designate(&self, list: &mut List<'a>, path: Path<'a>) -> Result<()> {
-        if self.is_static() && path.iter().any(|(holder, index)| holder.is_union() && *index > 0) {
-            return Err(self.error("a constant union can only set its first member"));
-        }
-        list.path = path;
-        Ok(())
     }
 
     pub fn initialize_next(&self, list: &mut List<'a>, item: Initializer<'a>) -> Result<()> {

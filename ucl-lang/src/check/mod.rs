@@ -1,14 +1,18 @@
 //! The rules of OpenCL C. The parser hands over each construct as it reads it, and gets back a
 //! typed node or a refusal. C cannot be parsed without knowing its names, so the two run together.
 
+mod block;
 mod call;
 mod convert;
+mod derived;
 mod function;
+mod half;
 mod initializer;
 mod name;
 mod object;
 mod operator;
 mod overload;
+mod overloaded;
 mod record;
 mod scope;
 mod statement;
@@ -20,6 +24,8 @@ use std::collections::{HashMap, HashSet};
 
 use bumpalo::Bump;
 
+use self::derived::Helpers;
+pub(crate) use self::derived::{Derived, Helper};
 pub(crate) use self::function::Parameter;
 pub(crate) use self::initializer::{List, Path};
 pub(crate) use self::record::Member;
@@ -28,7 +34,7 @@ use self::statement::Body;
 use crate::error::Result;
 use crate::lex::Place;
 use crate::report::Report;
-use crate::tree::{Builder, FunctionId, Module, VariableId};
+use crate::tree::{Builder, FunctionId, Module, Unroll, VariableId};
 use crate::types::Type;
 use crate::{Dialect, Error, Options, Target};
 
@@ -39,6 +45,7 @@ pub(crate) struct Checker<'a, 'r> {
     pub place: Place,
     /// Whether `FP_CONTRACT` is on.
     pub contracts: bool,
+    pub helpers: Helpers,
     options: &'a Options,
     target: &'a Target,
     scopes: Vec<Scope<'a>>,
@@ -47,6 +54,8 @@ pub(crate) struct Checker<'a, 'r> {
     /// The names of each record's members, by its id.
     member_names: HashMap<usize, Vec<&'a str>>,
     functions: HashMap<&'a str, FunctionId>,
+    /// The functions that share each name, of which the first stands for all.
+    overloads: HashMap<&'a str, Vec<FunctionId>>,
     /// The `extern` variables that await their definitions.
     undefined: HashSet<VariableId>,
     /// The function being defined.
@@ -82,6 +91,10 @@ pub(crate) struct Attributes {
     pub aligned: u16,
     pub packed: bool,
     pub may_alias: bool,
+    pub overloadable: bool,
+    /// What `ext_vector_type` asks for.
+    pub lanes: Option<u8>,
+    pub unroll: Option<Unroll>,
     pub required_block: Option<[u32; 3]>,
     pub required_sub_group: Option<u32>,
     /// `noinline` or `always_inline`.
@@ -106,6 +119,8 @@ impl<'a, 'r> Checker<'a, 'r> {
             members: HashMap::new(),
             member_names: HashMap::new(),
             functions: HashMap::new(),
+            overloads: HashMap::new(),
+            helpers: Helpers::default(),
             undefined: HashSet::new(),
             body: None,
             static_names: HashMap::new(),
@@ -123,7 +138,7 @@ impl<'a, 'r> Checker<'a, 'r> {
         self.report.error(self.place, message)
     }
 
-    fn warn(&mut self, message: &str) -> Result<()> {
+    pub fn warn(&mut self, message: &str) -> Result<()> {
         self.report.warn(self.place, message)
     }
 

@@ -20,7 +20,6 @@ impl<'a> Checker<'a, '_> {
     pub fn number(&self, text: &str) -> Result<&'a Expr<'a>> {
         let (value, scalar) =
             literal::number(text, self.unsuffixed()).map_err(|why| self.error(why))?;
-        self.check_half(&scalar.into())?;
         Ok(self.build().literal(value, scalar))
     }
 
@@ -65,6 +64,8 @@ impl<'a> Checker<'a, '_> {
         } else if let Some((function, axis)) = library::geryon_call(name) {
             let axis = build.int(axis as i128);
             Ok(build.call(Callee::Builtin(function), &[axis], Scalar::U64))
+        } else if let Some(value) = builtins::derived::enumerator(name) {
+            Ok(build.int(value))
         } else if name == library::MEM_THREADS {
             Ok(build.literal(library::mem_threads(self.target), Scalar::I32))
         } else if let Some(body) = self.body.as_ref().filter(|_| name == "__func__") {
@@ -87,7 +88,8 @@ impl<'a> Checker<'a, '_> {
             Err(self.error(format!("`{text}` is not supported: {reason}")))
         } else if Type::named(text).is_some() {
             Err(self.undeclared(text))
-        } else if builtins::is_function(text) {
+        } else if builtins::is_function(text) || (self.helpers.is_open && text.starts_with("ucl_"))
+        {
             Ok(Some(Callee::Builtin(text)))
         } else {
             let is_foreign = self.is_opencl() && names::advice(text).is_empty();

@@ -137,9 +137,7 @@ impl<'a> Checker<'a, '_> {
         let ty = target.ty.value();
         match ty.kind {
             Kind::Pointer(target) => self.check_step(target)?,
-            Kind::Number(scalar, lanes) if lanes == 1 || !scalar.is_float() => {
-                self.check_half(&ty)?
-            }
+            Kind::Number(scalar, lanes) if lanes == 1 || !scalar.is_float() => {}
             Kind::Unknown(_) => {}
             _ => return Err(self.error(format!("`{ty}` cannot be incremented or decremented"))),
         }

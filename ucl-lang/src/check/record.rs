@@ -35,7 +35,10 @@ impl<'a> Checker<'a, '_> {
     }
 
     pub fn member(&self, name: &'a str, declared: &Declared<'a>) -> Result<Member<'a>> {
-        let Declared { ty, attributes, .. } = *declared;
+        let Declared { mut ty, attributes, .. } = *declared;
+        if let Kind::Array(_, length @ None) = &mut ty.kind {
+            *length = Some(0);
+        }
         if declared.storage != Storage::None {
             return Err(self.error("a member of a struct can only be data"));
         } else if ty.qualifiers.space != Space::Private {
@@ -45,25 +48,26 @@ impl<'a> Checker<'a, '_> {
         Ok(Member { name, ty, attributes })
     }
 
-    /// Ends the definition of a record that starts at `place`.
+    /// Ends the definition of a record that starts at `place`, where `#pragma pack` set this `limit`.
     pub fn complete_record(
         &mut self,
         record: &'a Record<'a>,
         members: &[Member<'a>],
         attributes: Attributes,
+        limit: Option<u64>,
         place: Place,
     ) -> Result<()> {
         if record.layout.get().is_some() {
             let message = format!("`{}` is already defined", record.name.get());
             return Err(self.report.error(place, message));
-        } else if members.is_empty() {
-            return Err(self.error("a struct or union needs at least one member"));
+        } else if members.iter().all(|member| member.ty.size() == Some(0)) {
+            return Err(self.error("a struct or union needs at least one member that has a size"));
         }
         self.name_members(record, members)?;
         let (mut end, mut fields) = (0_u64, Vec::new());
         for &Member { name, ty, attributes: own } in members {
             let natural = if attributes.packed || own.packed { 1 } else { ty.align() };
-            let align = natural.max(own.aligned.into());
+            let align = natural.max(own.aligned.into()).min(limit.unwrap_or(u64::MAX));
             let offset = if record.is_union { 0 } else { end.next_multiple_of(align) };
             end = end.max(offset + ty.size().unwrap_or(0));
             self.check_size(end)?;
@@ -88,7 +92,9 @@ impl<'a> Checker<'a, '_> {
             size: end.next_multiple_of(align),
             align,
             depth: 1 + fields.iter().map(|field| field.ty.full_depth()).max().unwrap_or(0),
-            is_packed: attributes.packed || members.iter().any(|it| it.attributes.packed),
+            is_packed: attributes.packed
+                || members.iter().any(|it| it.attributes.packed)
+                || fields.iter().any(|field| field.align < field.ty.align()),
             is_passable: fields.iter().all(|field| field.ty.is_passable()),
             has_vector: fields.iter().any(|field| field.ty.has_vector()),
             fields: self.module.arena.alloc_slice_copy(&fields),

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Checker;
+use super::block::Pending;
 use crate::error::Result;
 use crate::lex::Token;
 use crate::tree::{Expr, FunctionId, StmtKind};
@@ -16,6 +17,8 @@ pub(super) struct Body<'a> {
     pub variable_names: HashMap<&'a str, usize>,
     pub labels: HashSet<&'a str>,
     pub gotos: Vec<Token<'a>>,
+    /// Its statement expressions.
+    pub blocks: Vec<Pending<'a>>,
     /// The loops and switches around this point, each switch with the type that it compares in.
     enclosing: Vec<Option<Scalar>>,
 }
@@ -27,6 +30,7 @@ impl Body<'_> {
             variable_names: HashMap::new(),
             labels: HashSet::new(),
             gotos: Vec::new(),
+            blocks: Vec::new(),
             enclosing: Vec::new(),
         }
     }

@@ -50,6 +50,12 @@ impl<'a> Checker<'a, '_> {
 
     pub fn typedef(&mut self, name: Token<'a>, declared: &Declared<'a>) -> Result<()> {
         let (mut ty, aligned) = (declared.ty, declared.attributes.aligned);
+        if let Some(lanes) = declared.attributes.lanes {
+            let Kind::Number(scalar, 1) = ty.kind else {
+                return Err(self.error("the lanes of a vector must be numbers"));
+            };
+            ty.kind = Kind::Number(scalar, lanes);
+        }
         if aligned > 0 && u64::from(aligned) < ty.align() {
             return Err(self.error("a typedef cannot lower an alignment; use `vload` and `vstore`"));
         }
@@ -90,23 +96,11 @@ impl<'a> Checker<'a, '_> {
                 Err(self
                     .error(format!("this device has no `double`, as it lacks {FP64}; use `float`")))
             }
-            Kind::Number(Scalar::F16, 2..) => self.check_half(ty),
             Kind::Opaque("sampler_t" | "image2d_t" | "image1d_buffer_t") if !self.target.images => {
                 Err(self.error(format!("this device has no images, and so no `{ty}`")))
             }
             _ => Ok(()),
         }
-    }
-
-    /// Refuses a value of type `half`, unless the device's own compiler has them.
-    pub(super) fn check_half(&self, ty: &Type<'a>) -> Result<()> {
-        let is_half = matches!(ty.kind, Kind::Number(Scalar::F16, _));
-        if is_half && !(self.is_opencl() && self.target.has("cl_khr_fp16")) {
-            return Err(
-                self.error("`half` is only for storage; use `vload_half` and `vstore_half`")
-            );
-        }
-        Ok(())
     }
 
     /// Checks that a pointer to `target` can move.

@@ -19,7 +19,6 @@ impl<'a> Checker<'a, '_> {
     ) -> Result<Option<VariableId>> {
         let mut ty = self.placed(declared);
         ty.aligned = ty.aligned.max(declared.attributes.aligned);
-        self.check_half(&ty)?;
         if let Some(problem) = self.misplacement(&Declared { ty, ..*declared }, has_initializer) {
             return Err(self.report.error(name.place, problem));
         }
@@ -115,8 +114,8 @@ impl<'a> Checker<'a, '_> {
         if let Some(initializer) = initializer {
             ty = self.completed(ty, initializer)?;
         }
-        if !matches!(ty.kind, Kind::Opaque(_) | Kind::Unknown(_)) {
-            self.size_of(&ty)?;
+        if !matches!(ty.kind, Kind::Opaque(_) | Kind::Unknown(_)) && self.size_of(&ty)? == 0 {
+            return Err(self.error("only an array in a struct or union can have 0 elements"));
         }
         let is_fixed = ty.qualifiers.is_read_only() && !ty.qualifiers.is_volatile;
         if let Some(Initializer::Value(value)) = initializer {
@@ -149,9 +148,9 @@ impl<'a> Checker<'a, '_> {
         initializer: Option<Initializer<'a>>,
     ) -> Result<()> {
         let Variable { name, ty, .. } = self.module[id];
-        if self.size_of(&ty)? == 0 || ty.align() > limits::BUFFER_ALIGNMENT {
+        if ty.align() > limits::BUFFER_ALIGNMENT {
             let limit = limits::BUFFER_ALIGNMENT;
-            let message = format!("`{name}` needs a size, and an alignment of at most {limit}");
+            let message = format!("`{name}` can have an alignment of at most {limit}");
             return Err(self.error(message));
         }
         if let Some(body) = &self.body {

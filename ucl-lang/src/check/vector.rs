@@ -115,7 +115,9 @@ fn lanes_of(name: &str, width: u8) -> Option<Vec<u8>> {
             Some(digits) => {
                 digits.chars().map(|c| within(c.to_digit(16).map(|lane| lane as usize))).collect()
             }
-            None => name.chars().map(|c| within("xyzw".find(c))).collect(),
+            None => ["xyzw", "rgba"]
+                .into_iter()
+                .find_map(|letters| name.chars().map(|c| within(letters.find(c))).collect()),
         },
     }
 }

@@ -81,7 +81,10 @@ pub(super) trait Emitter<'a: 'm, 'm> {
             Kind::Number(Scalar::I64, _) => "L",
             Kind::Number(Scalar::U64, _) => "UL",
             Kind::Number(Scalar::F32, _) => "f",
-            Kind::Number(Scalar::F16, _) => "h",
+            Kind::Number(Scalar::F16, _) if self.module().has_native_half => "h",
+            Kind::Number(Scalar::F16, _) => {
+                return format!("((ushort){:#x})", value.bits(Scalar::F16));
+            }
             _ => {
                 return format!(
                     "(({}){})",

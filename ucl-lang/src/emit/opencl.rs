@@ -6,7 +6,7 @@ use super::c::{ASSIGNMENT, Emitter, POSTFIX, PREFIX};
 use super::writer::Writer;
 use crate::builtins::{self, Format, OUTPUT_PARAMETER};
 use crate::error::Result;
-use crate::input::FP64;
+use crate::input::{FP16, FP64};
 use crate::report::Report;
 use crate::sub_groups::{Exchange, SubGroups};
 use crate::tree::{Callee, Expr, ExprKind, Function, Initializer, Module, Variable};
@@ -28,6 +28,9 @@ pub(super) fn emit(module: &Module<'_>, target: &Target, report: &Report) -> Res
     let mut code = String::new();
     if target.has(FP64) {
         code += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
+    }
+    if module.has_native_half && used.contains(FP16) {
+        code += "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
     }
     code.extend(BTreeSet::from_iter(&module.extensions).into_iter().flat_map(|it| [it, "\n"]));
     let counts: BTreeSet<_> = module.kernels().map(|it| offset_count(module, it)).collect();
@@ -249,8 +252,9 @@ impl<'a, 'm> Emitter<'a, 'm> for OpenCl<'a, 'm> {
             Kind::Number(Scalar::U64, 1) if base.is_pointer_sized => "size_t".into(),
             Kind::Number(Scalar::I64, 1) if base.is_pointer_sized => "ptrdiff_t".into(),
             Kind::Unknown(Some(index)) => self.unknown_type(index),
-            _ => base.plain_name(),
+            _ => self.module.plain_name(base),
         };
+        self.used.extend(base.is_half().then_some(FP16));
         if base.may_alias && !base.is_unknown() {
             let alias = format!("ucl_alias_{}", name.replace(' ', "_"));
             self.aliases.insert(format!("typedef {name} __attribute__((may_alias)) {alias};\n"));
@@ -282,13 +286,24 @@ impl<'a, 'm> Emitter<'a, 'm> for OpenCl<'a, 'm> {
     }
 
     fn own_expression(&mut self, expr: &'a Expr<'a>) {
+        self.used.extend(expr.ty.is_half().then_some(FP16));
         match expr.kind {
             ExprKind::Compound(initializer) => self.compound_literal(*initializer, &expr.ty),
             ExprKind::Swizzle(vector, lanes) => self.swizzle(vector, lanes),
             ExprKind::Compose(parts) => {
-                self.push(&format!("({})(", expr.ty.plain_name()));
+                self.push(&format!("({})(", self.module.plain_name(&expr.ty)));
                 self.list(parts);
                 self.push(")");
+            }
+            // These want a pointer to `half` even where its values are spelt `ushort`.
+            ExprKind::Call(Callee::Builtin(name), [values @ .., pointer])
+                if name.starts_with('v') && name.contains("_half") =>
+            {
+                let space = pointer.ty.base().qualifiers.space.keyword();
+                self.used.insert(name);
+                self.push(&format!("{name}("));
+                self.list(values);
+                self.between(&format!(", ({space} half *)"), pointer, PREFIX, ")");
             }
             // Samplers and events are made from numbers, but not by a cast.
             ExprKind::Convert(number) if matches!(expr.ty.kind, Kind::Opaque(_)) => {

@@ -5,6 +5,7 @@ use crate::check::Attributes;
 use crate::error::Result;
 use crate::lex::TokenKind;
 use crate::limits::SUB_GROUP_ITEMS;
+use crate::tree::Unroll;
 use crate::{limits, names};
 
 impl Parser<'_, '_> {
@@ -65,12 +66,32 @@ impl Parser<'_, '_> {
                 self.type_name()?;
                 self.expect(")")?;
             }
-            "opencl_unroll_hint" if self.peek() == "(" => _ = self.attribute_numbers::<1>()?,
-            "opencl_unroll_hint" | "unused" | "used" | "const" | "pure" | "fallthrough"
-            | "nothrow" | "convergent" | "warn_unused_result" => {}
+            "overloadable" => found.overloadable = true,
+            "ext_vector_type" => match self.attribute_numbers()? {
+                [lanes @ (2 | 3 | 4 | 8 | 16)] => found.lanes = Some(lanes as u8),
+                _ => return Err(self.error("a vector has 2, 3, 4, 8 or 16 lanes")),
+            },
+            "opencl_unroll_hint" if self.peek() == "(" => {
+                let [count] = self.attribute_numbers()?;
+                found.unroll = Some(Unroll::By(count.min(65534) as u16));
+            }
+            "opencl_unroll_hint" => found.unroll = Some(Unroll::Fully),
+            hint if is_hint(hint) => self.pass_operands(),
             other => return Err(self.error(format!("the attribute `{other}` is not supported"))),
         }
         Ok(())
+    }
+
+    /// Passes the brackets that come next, if any do.
+    fn pass_operands(&mut self) {
+        let mut depth = usize::from(self.eat("("));
+        while depth > 0 && self.token().kind != TokenKind::End {
+            match self.bump().text {
+                "(" => depth += 1,
+                ")" => depth -= 1,
+                _ => {}
+            }
+        }
     }
 
     fn attribute_numbers<const N: usize>(&mut self) -> Result<[u32; N]> {
@@ -85,4 +106,14 @@ impl Parser<'_, '_> {
         self.expect(")")?;
         Ok(numbers)
     }
+}
+
+/// Whether an attribute changes no result.
+fn is_hint(name: &str) -> bool {
+    const HINTS: &str = "align_value artificial cold const convergent deprecated fallthrough flatten \
+        hot internal_linkage malloc max_global_work_dim max_work_group_size nodebug noduplicate \
+        nonnull noreturn nosvm nothrow num_compute_units num_simd_work_items optnone pure unused \
+        used visibility warn_unused_result weak";
+    HINTS.split(' ').any(|hint| hint == name)
+        || ["amdgpu_", "xcl_"].iter().any(|vendor| name.starts_with(vendor))
 }

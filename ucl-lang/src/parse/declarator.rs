@@ -86,7 +86,7 @@ impl<'a> Parser<'a, '_> {
             return Ok(Step::Array(None, qualifiers));
         }
         let length = self.integer_constant("an array's length")?;
-        let valid = u64::try_from(length).ok().filter(|&length| length > 0);
+        let valid = u64::try_from(length).ok();
         let length =
             valid.ok_or_else(|| self.error(format!("an array cannot have {length} elements")))?;
         self.expect("]")?;

@@ -46,8 +46,7 @@ impl<'a> Parser<'a, '_> {
         let (mut list, outer_operators) = (List::of(ty), self.operators);
         while self.peek() != "}" {
             if matches!(self.peek(), "." | "[") {
-                let path = self.designators(ty)?;
-                self.check.designate(&mut list, path)?;
+                list.designate(self.designators(ty)?);
             }
             self.operators = outer_operators;
             let item = self.item(&mut list)?;

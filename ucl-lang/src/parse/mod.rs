@@ -5,21 +5,36 @@
 mod attribute;
 mod declaration;
 mod declarator;
+mod derived;
 mod expression;
 mod initializer;
 mod operand;
+mod pragma;
 mod record;
 mod specifier;
 mod statement;
 
+use self::pragma::Packing;
 use crate::check::Checker;
 use crate::error::Result;
 use crate::lex::{Place, Token, TokenKind};
-use crate::tree::Module;
+use crate::tree::{Module, Unroll};
 use crate::{Error, limits, names};
 
 pub(crate) fn parse<'a>(tokens: &'a [Token<'a>], check: Checker<'a, '_>) -> Result<Module<'a>> {
-    let mut parser = Parser { tokens, check, index: 0, depth: 0, operators: 0, branches: 0 };
+    let mut parser = Parser {
+        tokens,
+        check,
+        index: 0,
+        depth: 0,
+        operators: 0,
+        branches: 0,
+        unroll: None,
+        packing: Packing::default(),
+    };
+    parser.check.helpers.has_required_width = tokens
+        .iter()
+        .any(|token| token.text.trim_end_matches('_').ends_with("reqd_sub_group_size"));
     parser.check.place = parser.place();
     while parser.token().kind != TokenKind::End {
         if !parser.eat(";") && !parser.pragma()? {
@@ -40,6 +55,9 @@ struct Parser<'a, 'r> {
     operators: usize,
     /// The `else if` branches that lead here.
     branches: usize,
+    /// The last hint for a loop, and the index of the token after it.
+    unroll: Option<(Unroll, usize)>,
+    packing: Packing<'a>,
 }
 
 impl<'a> Parser<'a, '_> {

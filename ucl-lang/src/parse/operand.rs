@@ -15,6 +15,8 @@ impl<'a> Parser<'a, '_> {
                 return self.nested(Self::measure);
             }
             "(" if self.at_bracketed_type() => return self.nested(Self::cast),
+            "(" if self.ahead(1).text == "{" => self.bracketed(Self::block_value),
+            "__extension__" => return self.nested(|parser| (parser.bump(), parser.unary()).1),
             "(" => self.nested(|parser| parser.bracketed(Self::expression)),
             _ if self.at_conversion(0) => self.nested(Self::conversion),
             _ => self.primary(),
@@ -67,7 +69,11 @@ impl<'a> Parser<'a, '_> {
         let ty = self.bracketed(Self::type_name)?;
         let literal = if self.peek() == "{" {
             self.compound_literal(ty)
-        } else if ty.vector().is_some() && self.peek() == "(" && !self.at_bracketed_type() {
+        } else if ty.vector().is_some()
+            && self.peek() == "("
+            && !self.at_bracketed_type()
+            && self.ahead(1).text != "{"
+        {
             self.bracketed(|parser| parser.vector_parts(ty, false))
         } else {
             let operand = self.unary()?;
@@ -163,17 +169,37 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    fn call(&mut self, callee: Callee<'a>) -> Result<&'a Expr<'a>> {
+    fn block_value(&mut self) -> Result<&'a Expr<'a>> {
+        let operators = self.operators;
+        let block = self.braced_block()?;
+        self.operators = operators;
+        self.check.block_value(block)
+    }
+
+    fn call(&mut self, mut callee: Callee<'a>) -> Result<&'a Expr<'a>> {
         let (place, mut arguments) = (self.check.place, Vec::new());
+        let overloaded = self.check.overloaded(callee);
         self.expect("(")?;
         while !self.eat(")") {
             if !arguments.is_empty() && !self.eat(",") {
                 return Err(self.expected("`,` or `)`"));
             }
             let argument = self.assignment()?;
-            arguments.push(self.check.argument(callee, arguments.len(), argument)?);
+            arguments.push(match overloaded {
+                Some(_) => self.check.operand(argument)?,
+                None => self.check.argument(callee, arguments.len(), argument)?,
+            });
         }
-        self.check.call(callee, arguments, place)
+        if let Some(name) = overloaded {
+            callee = self.check.choose(name, &arguments, place)?;
+            for (position, argument) in arguments.iter_mut().enumerate() {
+                *argument = self.check.argument(callee, position, argument)?;
+            }
+        }
+        match callee {
+            Callee::Builtin(name) => self.call_builtin(name, arguments, place),
+            _ => self.check.call(callee, arguments, place),
+        }
     }
 
     /// Reads adjacent string literals.

@@ -26,19 +26,19 @@ impl<'a> Parser<'a, '_> {
             Some(_) => return Err(self.error(format!("this tag is not of a {}", keyword.text))),
         };
         if self.eat("{") {
-            let mut members = Vec::new();
+            let (mut members, limit) = (Vec::new(), self.packing.limit);
             while !self.eat("}") {
                 self.members(&mut members)?;
             }
             self.attributes(&mut attributes)?;
-            self.check.complete_record(record, &members, attributes, keyword.place)?;
+            self.check.complete_record(record, &members, attributes, limit, keyword.place)?;
         }
         Ok(Kind::Record(record).into())
     }
 
     /// Reads one declaration inside a record.
     fn members(&mut self, members: &mut Vec<Member<'a>>) -> Result<()> {
-        if self.eat(";") {
+        if self.eat(";") || self.pragma()? {
             return Ok(());
         }
         let specifiers = self.specifiers()?;

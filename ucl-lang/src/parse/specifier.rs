@@ -22,6 +22,7 @@ impl<'a> Parser<'a, '_> {
             attributes: Attributes::default(),
         };
         let (mut qualifiers, mut keywords, mut named) = (Qualifiers::default(), Vec::new(), None);
+        let first = self.index;
         loop {
             self.qualifiers(&mut qualifiers, &mut found.attributes)?;
             let has_type = named.is_some() || !keywords.is_empty();
@@ -36,15 +37,17 @@ impl<'a> Parser<'a, '_> {
                     }
                 }
                 None if has_type => break,
+                None if self.index > first && self.at_untyped_name() => {
+                    self.check
+                        .warn(&format!("`{}` has no type, and so is an `int`", self.peek()))?;
+                    keywords.push("int");
+                }
                 None => named = Some(self.named_type()?),
             }
         }
         let base = match (named, from_keywords(&keywords)) {
             (Some(named), _) if keywords.is_empty() => named,
             (None, Some(basic)) => basic,
-            _ if keywords.iter().filter(|word| **word == "long").count() == 2 => {
-                return Err(self.error("`long long` is reserved in OpenCL C; `long` has 64 bits"));
-            }
             _ => return Err(self.error("this names two types; is a `;` missing before it?")),
         };
         if qualifiers.is_restrict && base.target().is_none() {
@@ -53,6 +56,13 @@ impl<'a> Parser<'a, '_> {
         self.check.check_offered(&base)?;
         found.ty = self.check.qualified(base, qualifiers);
         Ok(found)
+    }
+
+    /// Whether the name that is declared comes next, as it may in old C with no type before it.
+    fn at_untyped_name(&self) -> bool {
+        self.token().kind == TokenKind::Word
+            && self.check.type_named(self.token()).is_none()
+            && matches!(self.ahead(1).text, "=" | ";" | "," | "(" | "[" | ")")
     }
 
     /// Takes note of a keyword that is no part of the type, if `word` is one.
@@ -145,7 +155,7 @@ fn from_keywords<'a>(keywords: &[&str]) -> Option<Type<'a>> {
         ["char"] => 1,
         ["short"] | ["int", "short"] => 2,
         [] | ["int"] => 4,
-        ["long"] | ["int", "long"] => 8,
+        ["long"] | ["int", "long"] | ["long", "long"] | ["int", "long", "long"] => 8,
         ["void"] if signs.is_empty() => return Some(Type::VOID),
         ["bool"] if signs.is_empty() => return Some(Kind::Bool.into()),
         [float] if signs.is_empty() => return Type::named(float),

@@ -5,7 +5,6 @@ use crate::check::Attributes;
 use crate::error::Result;
 use crate::lex::TokenKind;
 use crate::limits;
-use crate::preprocess::{CONTRACT_OFF, CONTRACT_ON, UNROLL};
 use crate::tree::{Block, Expr, Loop, Stmt, StmtKind, Unroll};
 
 impl<'a> Parser<'a, '_> {
@@ -26,7 +25,7 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    fn braced_block(&mut self) -> Result<Block<'a>> {
+    pub(super) fn braced_block(&mut self) -> Result<Block<'a>> {
         self.expect("{")?;
         self.nested(|parser| parser.scoped(Self::block_items))
     }
@@ -34,7 +33,9 @@ impl<'a> Parser<'a, '_> {
     /// Whether a declaration comes next. It passes attributes that belong to a statement.
     fn at_declaration(&mut self) -> Result<bool> {
         let first = self.index;
-        self.attributes(&mut Attributes::default())?;
+        let mut attributes = Attributes::default();
+        self.attributes(&mut attributes)?;
+        self.unroll = attributes.unroll.map(|it| (it, self.index)).or(self.unroll);
         let (token, next) = (self.token(), self.ahead(1));
         if self.starts_type(token) {
             self.index = first;
@@ -48,25 +49,6 @@ impl<'a> Parser<'a, '_> {
             return Err(self.not_a_type());
         }
         Ok(false)
-    }
-
-    /// Reads a pragma that belongs to no statement, if one comes next.
-    pub(super) fn pragma(&mut self) -> Result<bool> {
-        let before = self.previous();
-        let is_first =
-            self.check.at_file_scope() || before.text == "{" || before.kind == TokenKind::Pragma;
-        match self.peek() {
-            text if text == UNROLL || self.token().kind != TokenKind::Pragma => return Ok(false),
-            CONTRACT_OFF | CONTRACT_ON if !is_first => {
-                let message = "`FP_CONTRACT` must come first in its block, or outside functions";
-                return Err(self.check.report.error(self.place(), message));
-            }
-            CONTRACT_OFF => self.check.contracts = false,
-            CONTRACT_ON => self.check.contracts = true,
-            extension => self.check.module.extensions.push(extension),
-        }
-        self.bump();
-        Ok(true)
     }
 
     fn labels(&mut self, out: &mut Vec<Stmt<'a>>) -> Result<()> {
@@ -98,7 +80,7 @@ impl<'a> Parser<'a, '_> {
             "{" => StmtKind::Block(self.braced_block()?),
             "if" => self.if_statement()?,
             "switch" => self.switch_statement()?,
-            "for" | "while" | "do" | UNROLL => return self.loop_statement().map(Some),
+            "for" | "while" | "do" => return self.loop_statement().map(Some),
             _ => self.simple_statement()?,
         };
         Ok(Some(Stmt { kind, place }))
@@ -134,6 +116,7 @@ impl<'a> Parser<'a, '_> {
         }
         let mut out = Vec::new();
         self.labels(&mut out)?;
+        while self.pragma()? {}
         if self.at_declaration()? {
             let message = "a declaration here needs braces around it";
             return Err(self.check.report.error(self.place(), message));
@@ -180,7 +163,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn loop_statement(&mut self) -> Result<Stmt<'a>> {
-        let unroll = self.eat(UNROLL).then(|| self.bracketed(Self::unroll_count)).transpose()?;
+        let unroll = self.unroll.filter(|it| it.1 == self.index).map(|it| it.0);
         let place = self.place();
         self.check.begin_loop();
         let kind = if self.eat("for") {
@@ -188,24 +171,16 @@ impl<'a> Parser<'a, '_> {
         } else if self.eat("while") {
             let (condition, body) = (Some(self.bracketed_condition()?), self.body()?);
             StmtKind::Loop(Loop { condition, step: None, body, tests_last: false, unroll })
-        } else if self.eat("do") {
+        } else {
+            self.bump();
             let body = self.body()?;
             self.expect("while")?;
             let condition = Some(self.bracketed_condition()?);
             self.expect(";")?;
             StmtKind::Loop(Loop { condition, step: None, body, tests_last: true, unroll })
-        } else {
-            return Err(self.expected("a loop after `#pragma unroll`"));
         };
         self.check.end_loop_or_switch();
         Ok(Stmt { kind, place })
-    }
-
-    fn unroll_count(&mut self) -> Result<Unroll> {
-        if self.peek() == ")" {
-            return Ok(Unroll::Fully);
-        }
-        Ok(Unroll::By(self.integer_constant("an unroll count")?.clamp(1, 65534) as u16))
     }
 
     fn for_statement(&mut self, unroll: Option<Unroll>) -> Result<StmtKind<'a>> {

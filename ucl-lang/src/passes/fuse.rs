@@ -119,7 +119,7 @@ impl<'a> Fuse<'a> {
 
     fn product(&self, expr: &'a Expr<'a>) -> Option<Product<'a>> {
         match expr.kind {
-            _ if !self.fuses || expr.is_constant => None,
+            _ if !self.fuses || expr.is_constant || expr.ty.is_half() => None,
             ExprKind::Binary(Binary::Multiply, a, b) => Some((a, b, false)),
             ExprKind::Unary(Unary::Negate, inner) => {
                 self.product(inner).map(|(a, b, s)| (a, b, !s))

@@ -9,6 +9,7 @@ mod emulation;
 mod fold;
 mod fuse;
 mod gotos;
+mod halves;
 mod images;
 mod inline;
 mod jumps;
@@ -26,11 +27,13 @@ mod statics;
 mod sub_groups;
 mod sums;
 mod uniformity;
+mod unions;
 mod unset;
 mod uses;
 mod volatile;
 
 use crate::error::Result;
+use crate::input::FP16;
 use crate::report::Report;
 use crate::tree::Module;
 use crate::{Checking, Checks, Dialect, Options, Target};
@@ -46,6 +49,10 @@ pub(crate) fn run(
     unset::warn(module, report)?;
     images::follow(module, report)?;
     order::left_to_right(module);
+    module.has_native_half = target.dialect == Dialect::OpenCl && target.has(FP16);
+    if !module.has_native_half {
+        halves::emulate(module);
+    }
     fuse::products(module, options, target.dialect);
     let is_watched = options.checking == Checking::All && target.dialect == Dialect::Host;
     let waits = is_watched.then(|| shadow::watch_waits(module, report));
@@ -64,6 +71,7 @@ pub(crate) fn run(
         checks.watches = shadow::watch_accesses(module, waits, report);
     }
     if target.dialect != Dialect::OpenCl {
+        unions::constants_as_bytes(module, report)?;
         volatile::records(module);
     }
     match target.dialect {

@@ -137,7 +137,10 @@ impl<'a> Order<'a, '_> {
         for (index, operand) in operands.iter_mut().enumerate().rev() {
             let effects = operand.effects;
             let goes_first = match (expr.kind, index) {
-                // Fusing names this target twice.
+                // Fusing names these targets twice, and so does computing with a `half`.
+                (ExprKind::Step { target, .. }, _) => {
+                    target.ty.is_half() && (effects.writes != 0 || effects.calls)
+                }
                 (ExprKind::Update(_, _, value), 0) => {
                     value.ty.is_float() && (effects.writes != 0 || effects.calls)
                 }

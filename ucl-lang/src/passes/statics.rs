@@ -26,11 +26,7 @@ pub(super) fn hand_down(module: &mut Module<'_>, report: &Report) -> Result<()> 
     all.sort_by_key(|&(id, _)| module[id].name);
     let globals = Vec::from_iter(all.iter().filter(|it| !is_local(&module[it.0])).copied());
     for (id, initializer) in globals {
-        let Variable { name, ty, place, .. } = module[id];
-        let mut bytes = Vec::new();
-        if let Some(Err(why)) = initializer.map(|it| store(it, &ty, 0, &mut bytes)) {
-            return Err(report.error(place, format!("the initialiser of `{name}` {why}")));
-        }
+        let (ty, bytes) = (module[id].ty, first_bytes(&module[id], initializer, report)?);
         let pointer = module.add_variable(Variable { ty: pointer_for(module, ty), ..module[id] });
         module.globals.push((pointer, ty.size().unwrap_or(0), bytes));
     }
@@ -170,6 +166,19 @@ impl<'a> Rewrite<'a> for Statics<'a> {
     }
 }
 
+/// The bytes of a variable, up to the last that its initialiser makes other than zero.
+pub(super) fn first_bytes(
+    Variable { name, ty, place, .. }: &Variable<'_>,
+    initializer: Option<Initializer<'_>>,
+    report: &Report,
+) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    match initializer.map(|it| store(it, ty, 0, &mut bytes)) {
+        Some(Err(why)) => Err(report.error(*place, format!("the initialiser of `{name}` {why}"))),
+        _ => Ok(bytes),
+    }
+}
+
 /// Writes the value of an object at `offset` into `out`, which is as long as it has to be.
 fn store(
     initializer: Initializer<'_>,
@@ -197,7 +206,7 @@ fn store(
         Initializer::Bytes(bytes) => bytes.to_vec(),
         Initializer::Value(value) => {
             let Some(((scalar, _), lanes)) = ty.number().zip(fold::lanes(value)) else {
-                return Err("can hold only numbers and null pointers; set it in a kernel".into());
+                return Err("can hold only numbers and null pointers".into());
             };
             let bytes =
                 |lane: Value| lane.bits(scalar).to_le_bytes().into_iter().take(scalar.size());

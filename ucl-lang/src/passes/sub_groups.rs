@@ -6,10 +6,10 @@
 use bumpalo::Bump;
 
 use super::calls;
-use crate::constant::{self, Value};
+use crate::constant::Value;
 use crate::error::Result;
 use crate::lex::Place;
-use crate::library::Operation;
+use crate::library::{self, Operation};
 use crate::limits::SUB_GROUP_ITEMS;
 use crate::report::Report;
 use crate::sub_groups::{BARRIER, Exchange, SubGroups};
@@ -127,7 +127,7 @@ impl<'a> Lower<'a, '_> {
             (Operation::Shuffle, [x, by, width]) => vec![own(x), count(by), count(width)],
             (Operation::Reduce | Operation::InclusiveScan, [x]) => vec![own(x)],
             (Operation::ExclusiveScan, [x]) => {
-                vec![own(x), build.literal(neutral(name, expr.ty.scalar()?), expr.ty)]
+                vec![own(x), build.literal(library::neutral(name, expr.ty.scalar()?), expr.ty)]
             }
             _ => return None,
         };
@@ -226,19 +226,5 @@ impl<'a> Lower<'a, '_> {
         }
         body.push(build.statement(StmtKind::Return(Some(result))));
         body
-    }
-}
-
-/// What the first lane of the exclusive scan `name` gets.
-fn neutral(name: &str, scalar: Scalar) -> Value {
-    let bits = 8 * scalar.size() as u32;
-    let lowest = if constant::is_signed(scalar) { -(1 << (bits - 1)) } else { 0 };
-    match (name.rsplit('_').next(), scalar.is_float()) {
-        (Some("min"), true) => Value::Float(f64::INFINITY),
-        (Some("max"), true) => Value::Float(f64::NEG_INFINITY),
-        (_, true) => Value::Float(0.0),
-        (Some("min"), false) => Value::Integer(lowest + (1 << bits) - 1),
-        (Some("max"), false) => Value::Integer(lowest),
-        (_, false) => Value::Integer(0),
     }
 }

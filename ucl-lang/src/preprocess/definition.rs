@@ -38,7 +38,8 @@ impl<'a> Preprocessor<'a, '_> {
     pub(super) fn find_predefined(&mut self, name: &'a str) -> Option<Rc<Macro<'a>>> {
         let text = match self.is_cuda {
             true => self.cuda_definition(name)?,
-            false => predefined::definition(name, self.options, self.target)?,
+            false => predefined::definition(name, self.options, self.target)
+                .or_else(|| predefined::of_halves(name).filter(|_| self.has_halves))?,
         };
         if let Some(known) = self.predefined.get(name) {
             return Some(known.clone());

@@ -21,10 +21,11 @@ pub(crate) use self::cuda::{Skipped, preprocess_cuda};
 use self::expand::Pending;
 pub use self::inventory::{Inventory, inventory};
 use self::possible::Possibilities;
-pub(crate) use self::pragma::{CONTRACT_OFF, CONTRACT_ON, UNROLL};
+pub(crate) use self::pragma::{CONTRACT_OFF, CONTRACT_ON, PACK, UNROLL};
 use self::replacement::Macro;
 use crate::error::Result;
 use crate::finder::{self, Finder};
+use crate::input::FP16;
 use crate::lex::{self, Lexer, Place, Token, TokenKind};
 use crate::report::Report;
 use crate::{Options, Sources, Target, limits, literal, read_integer, spell_integer};
@@ -56,6 +57,10 @@ struct Preprocessor<'a, 'r> {
     once: HashSet<FileIdentity<'a>>,
     /// `None` for a name that `#undef` removed, which hides a predefined macro too.
     macros: HashMap<&'a str, Option<Rc<Macro<'a>>>>,
+    /// What `#pragma push_macro` found in `macros`.
+    saved_macros: HashMap<&'a str, Vec<Option<Option<Rc<Macro<'a>>>>>>,
+    /// Whether `cl_khr_fp16` and its macros are defined.
+    has_halves: bool,
     /// Those of the language that have been used, whatever the program has made of their names.
     predefined: HashMap<&'a str, Rc<Macro<'a>>>,
     /// What comes before the rest of the file, last first.
@@ -107,6 +112,8 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             open: Vec::new(),
             once: HashSet::new(),
             macros: HashMap::new(),
+            saved_macros: HashMap::new(),
+            has_halves: target.has(FP16) || options.version() >= 200,
             predefined: HashMap::new(),
             pending: Vec::new(),
             depth: 0,

@@ -2,11 +2,14 @@
 
 use super::Preprocessor;
 use crate::error::Result;
+use crate::input::FP16;
 use crate::lex::{self, Place, Token, TokenKind};
 use crate::{limits, literal};
 
 /// Followed by its count, which may be empty, in brackets.
 pub(crate) const UNROLL: &str = "#pragma unroll";
+/// Followed by its operands, in brackets.
+pub(crate) const PACK: &str = "#pragma pack";
 pub(crate) const CONTRACT_ON: &str = "#pragma OPENCL FP_CONTRACT ON";
 pub(crate) const CONTRACT_OFF: &str = "#pragma OPENCL FP_CONTRACT OFF";
 
@@ -33,7 +36,31 @@ impl<'a> Preprocessor<'a, '_> {
                 self.push_bracketed(&tokens[1..], place);
                 UNROLL
             }
-            ["nounroll"] => {
+            ["GCC", "unroll", ..] => {
+                self.push_bracketed(&tokens[2..], place);
+                UNROLL
+            }
+            ["clang", "loop", "unroll_count", "(", .., ")"] if !words[4..].contains(&"(") => {
+                self.push_front(&tokens[3..]);
+                UNROLL
+            }
+            ["clang", "loop", "unroll", "(", "enable" | "full", ")"] => {
+                self.push_bracketed(&[], place);
+                UNROLL
+            }
+            ["pack", "(", .., ")"] => {
+                self.push_front(&tokens[1..]);
+                PACK
+            }
+            ["push_macro" | "pop_macro", "(", name, ")"] if tokens[2].kind == TokenKind::String => {
+                self.stack_macro(&name[1..name.len() - 1], words[0] == "push_macro");
+                return Ok(());
+            }
+            ["OPENCL", "EXTENSION", FP16, ":", "enable"] => {
+                self.has_halves = true;
+                return Ok(());
+            }
+            ["nounroll"] | ["clang", "loop", "unroll", "(", "disable", ")"] => {
                 self.push_bracketed(&[Token::new(TokenKind::Number, "1", place)], place);
                 UNROLL
             }
@@ -48,11 +75,19 @@ impl<'a> Preprocessor<'a, '_> {
             ["OPENCL", "EXTENSION", _, ":", "disable"] | ["GCC" | "clang", "diagnostic", ..] => {
                 return Ok(());
             }
+            // Hints that only other compilers could use.
+            ["clang", "loop", ..]
+            | ["GCC", "ivdep" | "novector"]
+            | [
+                "ivdep" | "simd" | "vector" | "novector" | "unroll_and_jam" | "nounroll_and_jam",
+                ..,
+            ]
+            | ["ii" | "loop_coalesce" | "max_concurrency" | "region" | "endregion", ..] => {
+                return Ok(());
+            }
             ["pack" | "push_macro" | "pop_macro", ..] | ["clang", "fp", ..] => {
                 let message = format!("`#pragma {}` is not supported", lex::spell(tokens));
-                let advice =
-                    if words[0] == "pack" { "; use `__attribute__((packed))`" } else { "" };
-                return Err(self.report.error(place, message + advice));
+                return Err(self.report.error(place, message));
             }
             _ => {
                 let message = format!("`#pragma {}` is ignored", lex::spell(tokens));
@@ -61,6 +96,17 @@ impl<'a> Preprocessor<'a, '_> {
         };
         self.push_front(&[Token::new(TokenKind::Pragma, text, place)]);
         Ok(())
+    }
+
+    /// Saves what `name` means, or brings back what was saved last.
+    fn stack_macro(&mut self, name: &'a str, is_push: bool) {
+        let saved = self.saved_macros.entry(name).or_default();
+        if is_push {
+            saved.push(self.macros.get(name).cloned());
+        } else if let Some(earlier) = saved.pop() {
+            self.macros.remove(name);
+            self.macros.extend(earlier.map(|it| (name, it)));
+        }
     }
 
     fn push_bracketed(&mut self, tokens: &[Token<'a>], place: Place) {

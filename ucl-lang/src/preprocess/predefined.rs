@@ -1,10 +1,11 @@
 //! The macros that OpenCL C defines.
 
+use crate::input::FP64;
 use crate::options::FAST_MATH;
 use crate::{Options, Target, library};
 
 pub(super) fn has_parameters(name: &str) -> bool {
-    matches!(name, "kernel_exec" | "__kernel_exec")
+    matches!(name, "kernel_exec" | "__kernel_exec" | "ATOMIC_VAR_INIT")
 }
 
 /// What follows `name` in its `#define`.
@@ -31,6 +32,9 @@ pub(super) fn definition<'a>(name: &'a str, options: &Options, target: &Target) 
         "__ENDIAN_LITTLE__" if cfg!(target_endian = "little") => "1",
         "__IMAGE_SUPPORT__" if target.images => "1",
         "__FAST_RELAXED_MATH__" if options.has(FAST_MATH) => "1",
+        "ATOMIC_VAR_INIT" => "(value) (value)",
+        "ATOMIC_FLAG_INIT" => "0",
+        _ if options.version() >= 200 && has_feature(name, target) => "1",
         _ if has_parameters(name) => {
             "(X, T) __kernel __attribute__((work_group_size_hint(X, 1, 1), vec_type_hint(T)))"
         }
@@ -96,6 +100,49 @@ pub(super) fn definition<'a>(name: &'a str, options: &Options, target: &Target) 
         "M_2_SQRTPI" => "1.1283791670955126",
         "M_SQRT2" => "1.4142135623730951",
         "M_SQRT1_2" => "0.7071067811865476",
+        _ => return None,
+    })
+}
+
+/// Whether `name` is the macro of an optional feature that the target has.
+fn has_feature(name: &str, target: &Target) -> bool {
+    match name.strip_prefix("__opencl_c_").unwrap_or_default() {
+        "fp64" => target.has(FP64),
+        "images" | "read_write_images" | "3d_image_writes" => target.images,
+        "atomic_order_acq_rel" | "atomic_order_seq_cst" | "atomic_scope_device" => true,
+        "generic_address_space" | "program_scope_global_variables" => true,
+        "int64" | "work_group_collective_functions" => true,
+        _ => false,
+    }
+}
+
+/// The macros of `cl_khr_fp16`.
+pub(super) fn of_halves(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "cl_khr_fp16" => "1",
+        "HALF_DIG" => "3",
+        "HALF_MANT_DIG" => "11",
+        "HALF_MAX_10_EXP" => "4",
+        "HALF_MAX_EXP" => "16",
+        "HALF_MIN_10_EXP" => "(-4)",
+        "HALF_MIN_EXP" => "(-13)",
+        "HALF_RADIX" => "2",
+        "HALF_MAX" => "0x1.ffcp15h",
+        "HALF_MIN" => "0x1p-14h",
+        "HALF_EPSILON" => "0x1p-10h",
+        "M_E_H" => "2.718282h",
+        "M_LOG2E_H" => "1.442695h",
+        "M_LOG10E_H" => "0.4342945h",
+        "M_LN2_H" => "0.6931472h",
+        "M_LN10_H" => "2.302585h",
+        "M_PI_H" => "3.141593h",
+        "M_PI_2_H" => "1.570796h",
+        "M_PI_4_H" => "0.7853982h",
+        "M_1_PI_H" => "0.3183099h",
+        "M_2_PI_H" => "0.6366198h",
+        "M_2_SQRTPI_H" => "1.128379h",
+        "M_SQRT2_H" => "1.414214h",
+        "M_SQRT1_2_H" => "0.7071068h",
         _ => return None,
     })
 }

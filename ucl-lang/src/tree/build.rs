@@ -125,7 +125,6 @@ fn is_short(value: Value) -> bool {
 
 fn value_of(kind: ExprKind<'_>, ty: &Type<'_>) -> Option<Value> {
     match kind {
-        _ if ty.scalar() == Some(Scalar::F16) => None,
         ExprKind::Literal(value) => Some(value),
         ExprKind::Convert(operand) => match ty.kind {
             Kind::Bool => Some(operand.value?.is_true().into()),

@@ -4,6 +4,9 @@ use std::ops::BitOr;
 
 use super::{Binary, Block, Callee, Expr, ExprKind};
 
+/// The built-in that stands for a statement expression.
+pub(crate) const BLOCK_VALUE: &str = "ucl_block";
+
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Features(u16);
 
@@ -19,6 +22,9 @@ impl Features {
     pub const COMPOUND: Self = Self(1 << 6);
     pub const PRODUCT: Self = Self(1 << 7);
     pub const DIVISION: Self = Self(1 << 8);
+    pub const HALF: Self = Self(1 << 14);
+    /// A statement expression, which only the checker meets.
+    pub const BLOCK: Self = Self(1 << 15);
 
     /// Those of `expr` apart from its operands.
     pub(super) fn of_node(expr: &Expr<'_>) -> Self {
@@ -32,6 +38,7 @@ impl Features {
                 Self::CALL | Self::QUERY
             }
             ExprKind::Call(Callee::Builtin("dot"), _) => Self::CALL | Self::PRODUCT,
+            ExprKind::Call(Callee::Builtin(BLOCK_VALUE), _) => Self::CALL | Self::BLOCK,
             ExprKind::Call(..) => Self::CALL,
             ExprKind::Assign(..) | ExprKind::Step { .. } => Self::ASSIGNMENT,
             ExprKind::Update(operator, ..) => Self::ASSIGNMENT | of_operator(operator),
@@ -41,6 +48,7 @@ impl Features {
             ExprKind::Compound(_) => Self::COMPOUND,
             _ => Self::default(),
         };
+        let own = if expr.ty.is_half() { own | Self::HALF } else { own };
         let is_volatile = expr.ty.qualifiers.is_volatile || expr.ty.base().qualifiers.is_volatile;
         if is_volatile { own | Self::VOLATILE } else { own }
     }

@@ -19,7 +19,7 @@ use bumpalo::Bump;
 
 pub(crate) use self::build::Builder;
 pub(crate) use self::expression::{Callee, Expr, ExprKind, Initializer};
-pub(crate) use self::features::Features;
+pub(crate) use self::features::{BLOCK_VALUE, Features};
 pub(crate) use self::operator::{Binary, Unary};
 pub(crate) use self::statement::{Block, Loop, Stmt, StmtKind, Unroll};
 pub(crate) use self::walk::Rewrite;
@@ -28,7 +28,7 @@ use crate::constant::Value;
 use crate::lex::Place;
 use crate::names;
 use crate::sub_groups::SubGroups;
-use crate::types::{Record, Type};
+use crate::types::{Kind, Record, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct VariableId(usize);
@@ -61,6 +61,8 @@ pub(crate) struct Module<'a> {
     pub unknown_types: Vec<&'a Expr<'a>>,
     /// The types of texel that are read from each image, or through each sampler.
     pub read_as: HashMap<VariableId, Vec<Scalar>>,
+    /// Whether the compiler has `half` values. If not, each is a `ushort` with its bits.
+    pub has_native_half: bool,
     pub fusing: Fusing,
     pub sub_groups: SubGroups,
     names_made: usize,
@@ -187,6 +189,7 @@ impl<'a> Module<'a> {
             extensions: Vec::new(),
             unknown_types: Vec::new(),
             read_as: HashMap::new(),
+            has_native_half: false,
             fusing: Fusing::Chosen,
             sub_groups: SubGroups::SINGLE_ITEMS,
             names_made: 0,
@@ -209,6 +212,16 @@ impl<'a> Module<'a> {
         // The number tells them apart; the name only helps in a debugger.
         let name = name.rsplit(':').next().filter(|last| last.len() <= 64).unwrap_or_default();
         self.arena.alloc_str(&names::prefixed(&format!("ucl_{role}{}", self.names_made), name))
+    }
+
+    /// The name in the output of a type that is neither a pointer, an array nor a struct.
+    pub fn plain_name(&self, ty: &Type<'_>) -> String {
+        match ty.kind {
+            Kind::Number(Scalar::F16, lanes) if !self.has_native_half => {
+                Type::from(Kind::Number(Scalar::U16, lanes)).plain_name()
+            }
+            _ => ty.plain_name(),
+        }
     }
 
     /// The kernels that have bodies, in the order of their first declarations.

@@ -4,7 +4,7 @@ use super::{Block, Builder, Callee, Expr, ExprKind, Initializer, Loop, Module};
 use super::{Stmt, StmtKind, Unary, Variable, VariableId};
 use crate::Scalar;
 use crate::lex::Place;
-use crate::types::Type;
+use crate::types::{Kind, Type};
 
 impl<'a> Module<'a> {
     /// A new private variable, and the expression that names it. It still has to be declared.
@@ -43,6 +43,18 @@ impl<'a> Builder<'a> {
         ty: impl Into<Type<'a>>,
     ) -> &'a Expr<'a> {
         self.call(Callee::Builtin(name), arguments, ty)
+    }
+
+    /// A scalar or vector with each lane converted to `scalar`.
+    pub fn with_lanes(self, value: &'a Expr<'a>, scalar: Scalar) -> &'a Expr<'a> {
+        match value.ty.vector() {
+            Some((own, _)) if own == scalar => value,
+            Some((_, lanes)) => {
+                let ty = Type::from(Kind::Number(scalar, lanes));
+                self.builtin(self.arena.alloc_str(&format!("convert_{ty}")), &[value], ty)
+            }
+            None => self.convert(value, scalar),
+        }
     }
 
     /// `array[index]`.

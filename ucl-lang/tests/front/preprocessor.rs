@@ -80,7 +80,6 @@ fn bad_directives_are_refused_with_their_line() {
         ("#frobnicate", "not a directive"),
         ("#include", "needs \"name\""),
         ("#include \"absent.h\"", "cannot find `absent.h`"),
-        ("#pragma pack(1)", "__attribute__((packed))"),
         ("/* never closed\n\n", "closing `*/`"),
         ("constant char s[] = \"open;", "closing \""),
         ("constant float x = 1 \u{2212} 2;", "U+2212"),

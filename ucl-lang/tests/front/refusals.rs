@@ -29,7 +29,6 @@ fn nothing_that_could_run_while_loading_gets_through() {
         ("int system(constant char *); void f(void) { system(\"\"); }", "never defined"),
         ("struct S { S() {} };", "not a known type"),
         ("[[gnu::constructor]] void f(void) {}", "expected a type"),
-        ("_Pragma(\"pack(1)\")", "not supported"),
     ];
     assert_all_refused("", &cases, "");
     for dialect in [Dialect::Cuda, Dialect::Host] {
@@ -45,7 +44,7 @@ fn declarations_outside_opencl_c_are_refused() {
         ("template <class T> T f(T x);", "it is C++"),
         ("__global__ void k(float *x) {}", "it is CUDA C++"),
         ("void f(int &x) {}", "expected `,` or `)`"),
-        ("void f(int x) {} void f(float x) {}", "no overloading"),
+        ("void f(int x) {} void f(float x) {}", "`__attribute__((overloadable))`"),
         ("int f(int n) { return f(n - 1); }", "no recursion"),
         ("void g(void); void f(void) { g(); } void g(void) { f(); }", "no recursion"),
         ("void f(void (*g)(void)) {}", "pointers to functions"),
@@ -61,7 +60,14 @@ fn declarations_outside_opencl_c_are_refused() {
         ("constant int x = 1; constant int *p = &x;", "only numbers and null pointers"),
         ("extern int x; int f(void) { return x; }", "`x` is declared but never defined"),
         ("constant int x;", "needs an initialiser"),
-        ("typedef unsigned long long u64;", "`long` has 64 bits"),
+        ("_Pragma(\"pack(3)\")", "1, 2, 4, 8 or 16"),
+        ("struct S { int none[0]; };", "member that has a size"),
+        ("constant int x = ({ 1; });", "only stand in a function"),
+        (
+            "#define O __attribute__((overloadable))\n#line 2\n\
+             O void f(long x) {} O void f(float x) {} void g(void) { f(1); }",
+            "several overloads of `f` take (int)",
+        ),
         ("void f(void) { local int x; }", "only a kernel"),
         ("kernel int k(void) { return 1; }", "must return `void`"),
         ("kernel void k(float *x) {}", "`x`: a pointer must be to `__global`"),
@@ -106,11 +112,14 @@ fn statements_outside_opencl_c_are_refused() {
         ("v = v ? v : v;", "integer lanes"),
         ("n = x[0] ? 1 : 2;", "cannot be floating-point"),
         ("x[0] = x[1] % 2;", "cannot combine"),
-        ("half h = 1;", "vload_half"),
+        ("int none[0];", "0 elements"),
         ("int a[2] = {1, 2, 3};", "too many"),
         ("printf(table);", "string literal"),
-        ("x[0] = work_group_reduce_add(1);", "OpenCL C 2.0"),
-        ("x[0] = ({ 1; });", "expected a value"),
+        ("v = work_group_reduce_add(v);", "`work_group_reduce_add(value)`, of scalars"),
+        ("atomic_load_explicit(x);", "`atomic_load_explicit(pointer, order[, scope])`"),
+        ("atomic_store(table, 1);", "a pointer to an atomic type"),
+        ("ctz(v);", "one integer"),
+        ("x[0] = ({ if (n) 1; });", "cannot convert `void`"),
         ("x[0] = 1.0L;", "not a number"),
         ("x[0] = 99999999999999999999;", "too large"),
     ];

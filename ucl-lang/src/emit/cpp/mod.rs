@@ -97,14 +97,13 @@ impl<'a, 'm, P: Platform> Emitter<'a, 'm> for Cpp<'a, 'm, P> {
         let base = ty.base();
         match base.kind {
             Kind::Number(_, 2..) => self.need(Part::Vectors),
-            Kind::Number(Scalar::F16, _) => _ = self.used.insert("half"),
             Kind::Opaque(name) => _ = self.used.insert(name),
             _ => {}
         }
         let name = match base.kind {
             Kind::Number(Scalar::I8, 1) => "signed char".into(),
             Kind::Record(record) => record.spelling.into(),
-            _ => base.plain_name(),
+            _ => self.module.plain_name(base),
         };
         let qualifiers = |it: Qualifiers| {
             let restrict = (it.is_restrict, "__restrict__");

@@ -54,7 +54,9 @@ impl<'a> Rewrite<'a> for Waits<'a, '_, '_> {
                 let event = match name {
                     "barrier" => Event::Barrier,
                     "sub_group_barrier" => Event::SubGroupBarrier,
-                    "mem_fence" | "write_mem_fence" => Event::Fence,
+                    "mem_fence" | "write_mem_fence" | "ucl_block_fence" | "ucl_device_fence" => {
+                        Event::Fence
+                    }
                     _ => return expr,
                 };
                 expr.on_operands(build.arena, &[tell(event, build.convert(flags, Scalar::U32))])

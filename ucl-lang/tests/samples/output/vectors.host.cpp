@@ -3,7 +3,7 @@ struct ucl_struct1_;
 struct alignas(16) ucl_struct1_ { alignas(16) float3 at; alignas(4) uchar4 colour; }; static_assert(sizeof(ucl_struct1_) == 32, "unsupported layout");
 static constexpr sampler_t nearest = (sampler_t)(4 | 16);
 static inline int4 mask(const ucl_item &ucl_self, float4 v) { return v > (float4)(0.0f) && v.get<3, 2, 1, 0>() != (float4)(1.0f); }
-static inline void k(const ucl_item &ucl_self, float4 *x, ucl_struct1_ *dots, half *h, image2d_t image, int n) {
+static inline void k(const ucl_item &ucl_self, float4 *x, ucl_struct1_ *dots, ushort *h, image2d_t image, int n) {
     float4 v = ucl_join<float4>(x[n].get<0, 1>(), 1.0f, 4.0f); float4 u = (float4(1.0f, 2.0f, 3.0f, 4.0f));
     int8 e = (int8)(n);
     volatile uint2 q = (uint2)(0U);

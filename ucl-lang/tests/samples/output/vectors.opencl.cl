@@ -84,7 +84,7 @@ struct ucl_struct1_;
 struct ucl_struct1_ { float3 at; uchar4 colour; };
 __constant sampler_t nearest = (CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST);
 int4 mask(float4 v) { return v > (float4)(0.0f) && v.wzyx != (float4)(1.0f); }
-__kernel void k(__global float4 *x, __global struct ucl_struct1_ *dots, __global half *h, image2d_t image, int n, __global uint *ucl_output, ucl_offsets3 ucl_offsets) { x = (__global void *)((__global char *)x + ucl_offsets.at[0]); dots = (__global void *)((__global char *)dots + ucl_offsets.at[1]); h = (__global void *)((__global char *)h + ucl_offsets.at[2]);
+__kernel void k(__global float4 *x, __global struct ucl_struct1_ *dots, __global ushort *h, image2d_t image, int n, __global uint *ucl_output, ucl_offsets3 ucl_offsets) { x = (__global void *)((__global char *)x + ucl_offsets.at[0]); dots = (__global void *)((__global char *)dots + ucl_offsets.at[1]); h = (__global void *)((__global char *)h + ucl_offsets.at[2]);
     float4 v = (float4)(x[n].xy, 1.0f, 4.0f); float4 u = (float4)(1.0f, 2.0f, 3.0f, 4.0f);
     int8 e = (int8)(n);
     volatile uint2 q = (uint2)(0U);
@@ -97,7 +97,7 @@ __kernel void k(__global float4 *x, __global struct ucl_struct1_ *dots, __global
     q = ~q + as_uint2(d.x);
     dots[n].colour = convert_uchar4_sat(v * (float4)(255.0f));
     dots[1].at = cross(v.xyz, normalize(u.xyz)) / (float3)(n ? v[1] : 2.0f);
-    vstore_half(dot(v, u) + vload_half(n, h), 0, h);
+    vstore_half(dot(v, u) + vload_half(n, (__global half *)h), 0, (__global half *)h);
     x[e.s1] = select(v, read_imagef(image, nearest, e.s01), !e.s4567) + (float4)((float)any(e < (int8)(0)));
     ucl_printf0(clamp(v, (float4)(0.0f), (float4)(1.0f)), ucl_output);
 }

@@ -2,7 +2,9 @@
 
 mod declarations;
 mod errors;
+mod extensions;
 mod geryon;
+mod halves;
 mod items;
 mod meaning;
 mod overloads;
@@ -12,5 +14,7 @@ mod scalars;
 mod science;
 mod variables;
 mod vectors;
+mod versions;
 
-cases![modules: scalars, vectors, declarations, items, meaning, overloads, repairs, geryon, errors, science, variables];
+cases![modules: scalars, vectors, declarations, items, meaning, overloads, repairs, geryon, errors, science,
+    variables, versions, halves, extensions];
