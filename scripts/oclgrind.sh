@@ -67,10 +67,10 @@ check kernels/cholesky.cl update --size 5,5 zeros:25 zeros:25 zeros:25 5
 
 # The solver takes blocks of one item here, so the form for GPUs is run kernel by kernel.
 simulate kernels/cg.cl solver "$built/examples/poisson" --size 3
-blocks=(-D BLOCK=32 --size 16 150 0) state='[1,0,1,1]'
-check kernels/cg.cl multiply -D BLOCK=32 --size 64 150 '[0,64,128,192,256,320]' zeros:320 zeros:320 zeros:150 zeros:150 zeros:2 "$state"
-check kernels/cg.cl descend "${blocks[@]}" '[1,1]' zeros:150 zeros:150 zeros:2 "$state"
-check kernels/cg.cl steer "${blocks[@]}" '[1,1]' zeros:150 zeros:150 zeros:150 "$state"
+blocks=(-D BLOCK=256 --size 128 300 0) state='[1,0,1,1]'
+check kernels/cg.cl multiply -D BLOCK=256 --size 512 300 "[$(seq -s , 0 64 640)]" zeros:640 zeros:640 zeros:300 zeros:300 zeros:2 "$state"
+check kernels/cg.cl descend "${blocks[@]}" '[1,1]' zeros:300 zeros:300 zeros:2 "$state"
+check kernels/cg.cl steer "${blocks[@]}" '[1,1]' zeros:300 zeros:300 zeros:300 "$state"
 
 # It is hot enough for the neighbour lists to be rebuilt within these steps.
 simulate kernels/md.cl melt "$built/examples/md" --cells 6 --steps 4 --temperature 20

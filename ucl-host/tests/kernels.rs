@@ -85,6 +85,21 @@ fn items_on_both_sides_of_a_guard_run_once() -> Result<()> {
 }
 
 #[test]
+fn a_hint_on_a_loop_whose_test_branches_draws_no_warning() -> Result<()> {
+    let text = "kernel void k(global int *x) {
+        int i = 0;
+        _Pragma(\"unroll 4\") while (i < 3 && x[i] > 0) i++;
+        _Pragma(\"unroll 2\") for (int j = 0; j < (i > 1 ? x[1] : 0); j++) x[2] += i;
+    }";
+    let program = open(false).program_from_text(text).option("-Werror").build()?;
+    let queue = program.device().default_queue()?;
+    let mut x = queue.upload(&[1_i32, 5, 0])?;
+    run(&program, "k", Shape::grid(1).block(1), (&mut x,))?;
+    assert_eq!(queue.download(&x)?, [1, 5, 10]);
+    Ok(())
+}
+
+#[test]
 fn division_by_zero_does_not_end_the_process() -> Result<()> {
     let program = program(false);
     let queue = program.device().default_queue()?;

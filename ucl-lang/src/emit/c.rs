@@ -34,7 +34,7 @@ pub(super) trait Emitter<'a: 'm, 'm> {
 
     fn declaration(&mut self, variable: &Variable<'a>, initializer: Option<Initializer<'a>>);
 
-    fn unroll_pragma(&self, unroll: Unroll) -> Option<String> {
+    fn unroll_pragma(&self, unroll: Unroll, _condition: Option<&'a Expr<'a>>) -> Option<String> {
         Some(unroll_pragma(unroll))
     }
 
@@ -249,8 +249,8 @@ pub(super) trait Emitter<'a: 'm, 'm> {
     }
 
     fn plain_statement(&mut self, statement: &Stmt<'a>) {
-        if let StmtKind::Loop(Loop { unroll: Some(unroll), .. }) = statement.kind
-            && let Some(pragma) = self.unroll_pragma(unroll)
+        if let StmtKind::Loop(Loop { unroll: Some(unroll), condition, .. }) = statement.kind
+            && let Some(pragma) = self.unroll_pragma(unroll, condition)
         {
             self.out().line(&pragma);
         }

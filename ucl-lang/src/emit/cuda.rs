@@ -2,7 +2,7 @@
 
 use super::c;
 use super::cpp::Platform;
-use crate::tree::{Function, Module, Unroll};
+use crate::tree::{Expr, Function, Module, Unroll};
 use crate::types::{Kind, Space, Type};
 use crate::{Dialect, kernels};
 
@@ -85,7 +85,7 @@ impl Platform for Cuda {
         text
     }
 
-    fn unroll_pragma(unroll: Unroll) -> Option<String> {
+    fn unroll_pragma<'a>(unroll: Unroll, _: Option<&'a Expr<'a>>) -> Option<String> {
         Some(c::unroll_pragma(unroll))
     }
 }

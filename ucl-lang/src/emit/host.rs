@@ -1,7 +1,7 @@
 //! What C++ needs on the host, where a kernel is a function of one item that the backend calls.
 
 use super::cpp::Platform;
-use crate::tree::{Function, Module, Unroll};
+use crate::tree::{Expr, ExprKind, Function, Module, Unroll};
 use crate::types::Type;
 use crate::{Dialect, kernels};
 
@@ -41,11 +41,22 @@ impl Platform for Host {
         format!("static inline void {symbol}({}) {{ ", parameters.join(", "))
     }
 
-    fn unroll_pragma(unroll: Unroll) -> Option<String> {
+    fn unroll_pragma<'a>(unroll: Unroll, condition: Option<&'a Expr<'a>>) -> Option<String> {
         match unroll {
             Unroll::Fully => None,
             Unroll::Lanes => Some("UCL_INDEPENDENT".into()),
+            // GCC would ignore the hint, with a warning.
+            Unroll::By(_) if condition.is_some_and(branches) => None,
             Unroll::By(count) => Some(format!("#pragma GCC unroll {count}")),
         }
     }
+}
+
+fn branches<'a>(condition: &'a Expr<'a>) -> bool {
+    let mut found = false;
+    condition.visit(&mut |it| match it.kind {
+        ExprKind::Binary(operator, ..) => found |= operator.is_logical(),
+        kind => found |= matches!(kind, ExprKind::Conditional(..)),
+    });
+    found
 }

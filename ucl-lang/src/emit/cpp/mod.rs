@@ -48,7 +48,7 @@ pub(super) trait Platform {
         parameters: Vec<String>,
     ) -> String;
 
-    fn unroll_pragma(unroll: Unroll) -> Option<String>;
+    fn unroll_pragma<'a>(unroll: Unroll, condition: Option<&'a Expr<'a>>) -> Option<String>;
 }
 
 pub(super) fn emit<P: Platform>(
@@ -128,8 +128,8 @@ impl<'a, 'm, P: Platform> Emitter<'a, 'm> for Cpp<'a, 'm, P> {
         self.private_variable(variable, initializer);
     }
 
-    fn unroll_pragma(&self, unroll: Unroll) -> Option<String> {
-        P::unroll_pragma(unroll)
+    fn unroll_pragma(&self, unroll: Unroll, condition: Option<&'a Expr<'a>>) -> Option<String> {
+        P::unroll_pragma(unroll, condition)
     }
 
     fn target(&mut self, target: &'a Expr<'a>, level: u8) {
