@@ -10,6 +10,9 @@ struct Guide;
 #[doc = include_str!("../docs/memory.md")]
 struct Memory;
 
+#[doc = include_str!("../docs/images.md")]
+struct Images;
+
 #[doc = include_str!("../docs/queues.md")]
 struct Queues;
 

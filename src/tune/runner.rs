@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use super::output::Output;
-use crate::{BoundKernel, ParameterKind, Queue, Result, Sandbox};
+use crate::{BoundKernel, Queue, Result, Sandbox};
 
 /// A variant is timed until it has used this much of the device, within these counts of runs.
 const TIME_PER_VARIANT: Duration = Duration::from_millis(20);
@@ -51,6 +51,7 @@ impl<'a> Runner<'a> {
     /// The outputs as the last launch left them.
     pub fn outputs(&self) -> Result<Vec<Output>> {
         let parameters = &self.sandbox.kernel().kernel().signature().parameters;
+        self.sandbox.fetch_images(self.queue)?;
         let compared = self.sandbox.outputs().filter(|(index, ..)| !self.ignored.contains(index));
         let download = compared.map(|(index, bytes, layout)| {
             let name = match parameters.get(index).and_then(|parameter| parameter.name.as_ref()) {
@@ -71,8 +72,7 @@ impl<'a> Runner<'a> {
     /// Whether it has read-only data, and all of that is zeros.
     pub fn reads_only_zeros(&self) -> Result<bool> {
         let parameters = &self.sandbox.kernel().kernel().signature().parameters;
-        let is_image = |kind| matches!(kind, ParameterKind::Image | ParameterKind::Texture);
-        if parameters.iter().any(|parameter| is_image(parameter.kind)) {
+        if parameters.iter().any(|parameter| parameter.kind.image_axes().is_some()) {
             return Ok(false);
         }
         let mut has_zeros = false;

@@ -25,7 +25,7 @@ Row = dict[str, object]
 HERE = Path(__file__).parent
 # What sections and typed arrays do instead.
 SUBSUMED = {"buffer_slice", "buffer_block", "buffer_view", "buffer_copy_part", "matrix_new"}
-SUBSUMED |= {"write_rows", "read_rows", "buffer_copy_converting"}
+SUBSUMED |= {"write_rows", "read_rows", "buffer_copy_converting", "image_new_nd"}
 # Those whose types are written out in types.f90.in.
 RICH_HANDLES = {"queue", "graph", "buffer", "algorithm"}
 NUMBERS = [
@@ -80,7 +80,7 @@ def tables(header: Header) -> dict[str, list[Row]]:
         "ranks": ranks(*range(1, 16)),
         "packed_ranks": ranks(1, *range(3, 16)),
         "field_ranks": ranks(1, 2, 3),
-        "image_ranks": ranks(2, 3),
+        "image_ranks": ranks(1, 2, 3, 4),
         "countings": [{"counting": name} for name in ("covering", "exact", "grid")],
         "handles": [{"handle": name} for name in header.handles],
         "plain_handles": [{"handle": name} for name in header.handles if name not in RICH_HANDLES],

@@ -51,7 +51,7 @@
 // The host can reach managed memory while the device works on other memory.
 #define UCL_HAS_MANAGED_HOST_ACCESS 8
 
-// Kernels can read textures and images.
+// Kernels can read and write textures and images.
 #define UCL_HAS_IMAGES 16
 
 // ucl_program_variable works.
@@ -167,6 +167,12 @@
 // A `sampler_t`.
 #define UCL_PARAMETER_SAMPLER 7
 
+// An `image1d_t`.
+#define UCL_PARAMETER_IMAGE_1D 8
+
+// An `image3d_t`.
+#define UCL_PARAMETER_IMAGE_3D 9
+
 // A flag of ucl_host_rows: convert each number, as ucl_buffer_copy_converting does.
 #define UCL_TRANSFER_CONVERTING 1
 
@@ -189,17 +195,21 @@
 // `extern __shared__`.
 #define UCL_ARG_LOCAL 6
 
-// The ucl_image in `pointer`.
+// The ucl_image in `pointer`. As a `cudaTextureObject_t`, it reads through the UCL_SAMPLER_ flags in
+// `bits`.
 #define UCL_ARG_IMAGE 7
 
 // A `sampler_t`, with UCL_SAMPLER_ flags in `bits`. With none, it reads the nearest texel, and
 // outside the image the nearest on the edge.
 #define UCL_ARG_SAMPLER 8
 
+// The ucl_image in `pointer`, as a `cudaSurfaceObject_t`.
+#define UCL_ARG_SURFACE 9
+
 // Added to a kind: the kernel reads the bytes as its own type, and only sizes are compared.
 #define UCL_ARG_CAST 256
 
-// A flag of a sampler: blend the four nearest texels.
+// A flag of a sampler: blend the nearest texels.
 #define UCL_SAMPLER_LINEAR 1
 
 // Coordinates run from 0 to 1.
@@ -339,7 +349,7 @@ typedef struct ucl_graph ucl_graph;
 // The host's turn on pinned or managed memory, until it is released.
 typedef struct ucl_guard ucl_guard;
 
-// An `image1d_buffer_t` or `image2d_t` for kernels to read, or a `cudaTextureObject_t` in CUDA C++.
+// An image for kernels to read or write, or a texture or surface object in CUDA C++.
 // A texel is a UCL_F32, UCL_I32 or UCL_U32, or a vector of 2 or 4 of them.
 typedef struct ucl_image ucl_image;
 
@@ -453,6 +463,8 @@ typedef struct {
   size_t sub_group_width;
   // Under CUDA its compute capability, as 90 for `sm_90`. Elsewhere 0.
   size_t cuda_architecture;
+  // The largest width, height and depth of an image of three dimensions.
+  size_t max_image_3d[3];
 } ucl_device_info;
 
 // The modes of a device. What is 0 stays as the environment says.
@@ -598,6 +610,8 @@ typedef struct {
   // The items of a block; a 0 after the first means 1. All zeros leave it to the kernel's
   // `reqd_work_group_size` or to ucl, which does not choose if the result could depend on it.
   size_t block[3];
+  // The global id of the first item.
+  size_t offset[3];
 } ucl_shape;
 
 // One argument, with its type. ucl_float, ucl_memory, UCL_ARG and the like make one.
@@ -1079,8 +1093,21 @@ ucl_status ucl_image_new(ucl_queue *queue,
                          size_t height,
                          ucl_image **image);
 
+// An `image1d_t`, `image2d_t` or `image3d_t`, with 1, 2 or 3 `dimensions`. Later lengths are ignored.
+ucl_status ucl_image_new_nd(ucl_queue *queue,
+                            ucl_type type,
+                            const void *texels,
+                            uint32_t dimensions,
+                            size_t width,
+                            size_t height,
+                            size_t depth,
+                            ucl_image **image);
+
 // Replaces all of an image's texels.
 ucl_status ucl_copy_to_image(ucl_queue *queue, ucl_buffer *from, ucl_image *to);
+
+// Copies all of an image's texels into a buffer of that type and count.
+ucl_status ucl_copy_from_image(ucl_queue *queue, ucl_image *from, ucl_buffer *to);
 
 // Checks the arguments against the kernel's signature and the shape against its limits, and
 // submits it. It does not wait.
@@ -1279,7 +1306,7 @@ static inline void ucl_exit_unless_ok(ucl_status status, const char *file, int l
 
 // A shape in 1 to 3 dimensions, with no block yet. `counting` is UCL_SHAPE_COVERING or the like.
 static inline ucl_shape ucl_shape_of(uint32_t counting, uint32_t dimensions, size_t x, size_t y, size_t z) {
-  ucl_shape shape = {sizeof shape, counting, dimensions, {x, y, z}, {0, 0, 0}};
+  ucl_shape shape = {sizeof shape, counting, dimensions, {x, y, z}, {0, 0, 0}, {0, 0, 0}};
   return shape;
 }
 
@@ -1296,6 +1323,14 @@ static inline ucl_shape ucl_in_blocks(ucl_shape shape, size_t x, size_t y, size_
   return shape;
 }
 
+// The same shape, whose first item has the global id (x, y, z).
+static inline ucl_shape ucl_with_offset(ucl_shape shape, size_t x, size_t y, size_t z) {
+  shape.offset[0] = x;
+  shape.offset[1] = y;
+  shape.offset[2] = z;
+  return shape;
+}
+
 // Arguments, one for each UCL_ARG_ constant.
 static inline ucl_arg ucl_arg_of(uint32_t kind, ucl_type type, const void *pointer, uint64_t bits) {
   ucl_arg arg = {sizeof arg, kind, type, pointer, bits};
@@ -1307,6 +1342,8 @@ static inline ucl_arg ucl_output(ucl_buffer *buffer) { return ucl_arg_of(UCL_ARG
 static inline ucl_arg ucl_null(void) { return ucl_arg_of(UCL_ARG_NULL, 0, NULL, 0); }
 static inline ucl_arg ucl_local(ucl_type type, size_t count) { return ucl_arg_of(UCL_ARG_LOCAL, type, NULL, count); }
 static inline ucl_arg ucl_texels(ucl_image *image) { return ucl_arg_of(UCL_ARG_IMAGE, 0, image, 0); }
+static inline ucl_arg ucl_sampled(ucl_image *image, uint32_t flags) { return ucl_arg_of(UCL_ARG_IMAGE, 0, image, flags); }
+static inline ucl_arg ucl_surface(ucl_image *image) { return ucl_arg_of(UCL_ARG_SURFACE, 0, image, 0); }
 static inline ucl_arg ucl_sampler(uint32_t flags) { return ucl_arg_of(UCL_ARG_SAMPLER, 0, NULL, flags); }
 
 // The same argument, whose bytes the kernel reads as its own type.

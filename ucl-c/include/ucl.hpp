@@ -399,6 +399,7 @@ struct loan {
 
 struct shape : ucl_shape {
   shape in_blocks(size_t x, size_t y = 1, size_t z = 1) const { return {ucl_in_blocks(*this, x, y, z)}; }
+  shape with_offset(size_t x, size_t y = 0, size_t z = 0) const { return {ucl_with_offset(*this, x, y, z)}; }
 };
 
 namespace detail {
@@ -452,6 +453,9 @@ ucl_arg local(size_t count) {
   return ucl_local(type_of<T>(), count);
 }
 inline ucl_arg sampler(uint32_t flags = 0) { return ucl_sampler(flags); }
+// An image as CUDA's texture object with a sampler, or as its surface object.
+inline ucl_arg sampled(const image &texels, uint32_t flags) { return ucl_sampled(texels.get(), flags); }
+inline ucl_arg surface(const image &texels) { return ucl_surface(texels.get()); }
 
 // A buffer, or any plain value, whose bytes the kernel reads as its own type.
 template <class T>
@@ -777,15 +781,19 @@ class queue : public target {
   void prefetch_to_device(const any_view &managed) const { check(ucl_prefetch(get(), managed.get(), false)); }
   void prefetch_to_host(const any_view &managed) const { check(ucl_prefetch(get(), managed.get(), true)); }
 
-  // An `image2d_t` of texels, row after row.
-  template <class Range>
-  ucl::image image(const Range &texels, size_t width, size_t height) const {
-    size_t count = std::size(texels);
-    if (width == 0 ? count != 0 : count % width != 0 || count / width != height)
-      throw error(UCL_ERROR_INVALID, std::to_string(count) + " texels are no image of " + std::to_string(width) +
-                                         " x " + std::to_string(height));
-    return detail::make<ucl::image>(ucl_image_new, get(), type_of<detail::element_of<const Range>>(), std::data(texels),
-                                    width, height);
+  // An image of texels, row after row, with a width and perhaps a height and a depth.
+  template <class Range, class... Extents>
+  ucl::image image(const Range &texels, Extents... extents) const {
+    const shape size = exact(extents...);
+    const auto [width, height, depth] = size.extent;
+    if (double(width) * double(height) * double(depth) != double(std::size(texels)))
+      throw error(UCL_ERROR_INVALID, std::to_string(std::size(texels)) + " texels are no image of " +
+                                         ((" x " + std::to_string(extents)) + ...).substr(3));
+    return detail::make<ucl::image>(ucl_image_new_nd, get(), type_of<detail::element_of<const Range>>(),
+                                    std::data(texels), size.dimensions, width, height, depth);
+  }
+  void copy_from_image(const ucl::image &from, const any_view &to) const {
+    check(ucl_copy_from_image(get(), from.get(), to.get()));
   }
   void copy_to_image(const any_view &from, const ucl::image &to) const {
     check(ucl_copy_to_image(get(), from.get(), to.get()));

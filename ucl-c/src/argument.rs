@@ -28,15 +28,18 @@ pub const UCL_ARG_NULL: u32 = 5;
 /// Local memory for `bits` elements. After the last argument of CUDA C++ or PTX, it sizes
 /// `extern __shared__`.
 pub const UCL_ARG_LOCAL: u32 = 6;
-/// The ucl_image in `pointer`.
+/// The ucl_image in `pointer`. As a `cudaTextureObject_t`, it reads through the UCL_SAMPLER_ flags in
+/// `bits`.
 pub const UCL_ARG_IMAGE: u32 = 7;
 /// A `sampler_t`, with UCL_SAMPLER_ flags in `bits`. With none, it reads the nearest texel, and
 /// outside the image the nearest on the edge.
 pub const UCL_ARG_SAMPLER: u32 = 8;
+/// The ucl_image in `pointer`, as a `cudaSurfaceObject_t`.
+pub const UCL_ARG_SURFACE: u32 = 9;
 /// Added to a kind: the kernel reads the bytes as its own type, and only sizes are compared.
 pub const UCL_ARG_CAST: u32 = 256;
 
-/// A flag of a sampler: blend the four nearest texels.
+/// A flag of a sampler: blend the nearest texels.
 pub const UCL_SAMPLER_LINEAR: u32 = 1;
 /// Coordinates run from 0 to 1.
 pub const UCL_SAMPLER_NORMALIZED: u32 = 2;
@@ -85,6 +88,8 @@ pub struct ucl_shape {
     /// The items of a block; a 0 after the first means 1. All zeros leave it to the kernel's
     /// `reqd_work_group_size` or to ucl, which does not choose if the result could depend on it.
     pub block: [usize; 3],
+    /// The global id of the first item.
+    pub offset: [usize; 3],
 }
 
 /// Whether `pointer` is to a struct of this very header, which needs no copy.
@@ -95,7 +100,7 @@ unsafe fn is_current<T>(pointer: *const T) -> bool {
 
 #[inline(always)]
 pub(crate) unsafe fn shape_at(shape: *const ucl_shape) -> Result<Shape> {
-    let ucl_shape { counting, dimensions, extent: [x, y, z], block, .. } =
+    let ucl_shape { counting, dimensions, extent: [x, y, z], block, offset, .. } =
         if is_current(shape) { *shape } else { read_struct(shape)? };
     macro_rules! counted {
         ($extent:expr) => {
@@ -113,6 +118,7 @@ pub(crate) unsafe fn shape_at(shape: *const ucl_shape) -> Result<Shape> {
         3 => counted!([x, y, z]),
         _ => return Err(no_such(dimensions, "number of dimensions; a shape has 1 to 3")),
     };
+    let shape = shape.offset(offset);
     Ok(match block {
         [0, 0, 0] => shape,
         [x, 0 | 1, 0 | 1] => shape.block(x),
@@ -175,7 +181,7 @@ impl ucl_arg {
         {
             place.write(DynArg::typed(std::slice::from_raw_parts(start.cast(), ty.size()), ty)?)
         } else {
-            place.write(self.of_any_kind(kind)?)
+            place.write(self.of_any_kind(kind, parameters.and_then(|all| all.get(index)))?)
         };
         if kind != self.kind {
             *arg = arg.cast();
@@ -184,7 +190,7 @@ impl ucl_arg {
     }
 
     #[inline(never)]
-    unsafe fn of_any_kind(&self, kind: u32) -> Result<DynArg<'_>> {
+    unsafe fn of_any_kind(&self, kind: u32, parameter: Option<&Parameter>) -> Result<DynArg<'_>> {
         Ok(match kind {
             UCL_ARG_NUMBER => {
                 let (ty, bits) = (type_of(self.element)?, ucl::bytemuck::bytes_of(&self.bits));
@@ -198,7 +204,11 @@ impl ucl_arg {
             UCL_ARG_OUTPUT => get(self.pointer.cast::<ucl_buffer>())?.0.arg_mut(),
             UCL_ARG_NULL => Null.into(),
             UCL_ARG_LOCAL => DynArg::typed_local(self.bits as usize, type_of(self.element)?),
-            UCL_ARG_IMAGE => get(self.pointer.cast::<ucl_image>())?.0.arg(),
+            UCL_ARG_IMAGE => match &get(self.pointer.cast::<ucl_image>())?.0 {
+                image if self.bits == 0 => image.arg_for(parameter),
+                image => image.sampled(sampler(self.bits)?),
+            },
+            UCL_ARG_SURFACE => get(self.pointer.cast::<ucl_image>())?.0.arg_mut(),
             UCL_ARG_SAMPLER => sampler(self.bits)?.into(),
             _ => return Err(no_such(self.kind, "UCL_ARG_ constant")),
         })

@@ -33,7 +33,7 @@ pub const UCL_HAS_HOST_MEMORY: u32 = 2;
 pub const UCL_HAS_MANAGED_MEMORY: u32 = 4;
 /// The host can reach managed memory while the device works on other memory.
 pub const UCL_HAS_MANAGED_HOST_ACCESS: u32 = 8;
-/// Kernels can read textures and images.
+/// Kernels can read and write textures and images.
 pub const UCL_HAS_IMAGES: u32 = 16;
 /// ucl_program_variable works.
 pub const UCL_HAS_PROGRAM_VARIABLES: u32 = 32;
@@ -100,6 +100,8 @@ pub struct ucl_device_info {
     pub sub_group_width: usize,
     /// Under CUDA its compute capability, as 90 for `sm_90`. Elsewhere 0.
     pub cuda_architecture: usize,
+    /// The largest width, height and depth of an image of three dimensions.
+    pub max_image_3d: [usize; 3],
 }
 
 impl ucl_device_info {
@@ -146,6 +148,7 @@ impl ucl_device_info {
             max_grid: info.max_grid,
             max_texture: info.max_texture,
             max_image: info.max_image,
+            max_image_3d: info.max_image_3d,
             warp_width: info.warp_width,
             sub_group_width: info.sub_group_width,
             cuda_architecture: info.cuda_architecture,

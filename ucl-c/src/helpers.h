@@ -22,7 +22,7 @@ static inline void ucl_exit_unless_ok(ucl_status status, const char *file, int l
 
 // A shape in 1 to 3 dimensions, with no block yet. `counting` is UCL_SHAPE_COVERING or the like.
 static inline ucl_shape ucl_shape_of(uint32_t counting, uint32_t dimensions, size_t x, size_t y, size_t z) {
-  ucl_shape shape = {sizeof shape, counting, dimensions, {x, y, z}, {0, 0, 0}};
+  ucl_shape shape = {sizeof shape, counting, dimensions, {x, y, z}, {0, 0, 0}, {0, 0, 0}};
   return shape;
 }
 
@@ -39,6 +39,14 @@ static inline ucl_shape ucl_in_blocks(ucl_shape shape, size_t x, size_t y, size_
   return shape;
 }
 
+// The same shape, whose first item has the global id (x, y, z).
+static inline ucl_shape ucl_with_offset(ucl_shape shape, size_t x, size_t y, size_t z) {
+  shape.offset[0] = x;
+  shape.offset[1] = y;
+  shape.offset[2] = z;
+  return shape;
+}
+
 // Arguments, one for each UCL_ARG_ constant.
 static inline ucl_arg ucl_arg_of(uint32_t kind, ucl_type type, const void *pointer, uint64_t bits) {
   ucl_arg arg = {sizeof arg, kind, type, pointer, bits};
@@ -50,6 +58,8 @@ static inline ucl_arg ucl_output(ucl_buffer *buffer) { return ucl_arg_of(UCL_ARG
 static inline ucl_arg ucl_null(void) { return ucl_arg_of(UCL_ARG_NULL, 0, NULL, 0); }
 static inline ucl_arg ucl_local(ucl_type type, size_t count) { return ucl_arg_of(UCL_ARG_LOCAL, type, NULL, count); }
 static inline ucl_arg ucl_texels(ucl_image *image) { return ucl_arg_of(UCL_ARG_IMAGE, 0, image, 0); }
+static inline ucl_arg ucl_sampled(ucl_image *image, uint32_t flags) { return ucl_arg_of(UCL_ARG_IMAGE, 0, image, flags); }
+static inline ucl_arg ucl_surface(ucl_image *image) { return ucl_arg_of(UCL_ARG_SURFACE, 0, image, 0); }
 static inline ucl_arg ucl_sampler(uint32_t flags) { return ucl_arg_of(UCL_ARG_SAMPLER, 0, NULL, flags); }
 
 // The same argument, whose bytes the kernel reads as its own type.

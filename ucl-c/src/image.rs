@@ -8,10 +8,10 @@ use crate::buffer::ucl_buffer;
 use crate::crossing::span;
 use crate::handle::{Kind, Object, get, make};
 use crate::queue::ucl_queue;
-use crate::status::{call, ucl_status};
+use crate::status::{call, invalid, ucl_status};
 use crate::types::{type_of, ucl_type};
 
-/// An `image1d_buffer_t` or `image2d_t` for kernels to read, or a `cudaTextureObject_t` in CUDA C++.
+/// An image for kernels to read or write, or a texture or surface object in CUDA C++.
 /// A texel is a UCL_F32, UCL_I32 or UCL_U32, or a vector of 2 or 4 of them.
 pub struct ucl_image(pub(crate) DynImage);
 
@@ -38,10 +38,29 @@ pub unsafe extern "C" fn ucl_image_new(
     height: usize,
     image: Option<&mut *mut ucl_image>,
 ) -> ucl_status {
+    ucl_image_new_nd(queue, r#type, texels, 2, width, height, 1, image)
+}
+
+/// An `image1d_t`, `image2d_t` or `image3d_t`, with 1, 2 or 3 `dimensions`. Later lengths are ignored.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ucl_image_new_nd(
+    queue: *mut ucl_queue,
+    r#type: ucl_type,
+    texels: *const c_void,
+    dimensions: u32,
+    width: usize,
+    height: usize,
+    depth: usize,
+    image: Option<&mut *mut ucl_image>,
+) -> ucl_status {
     make(image, || {
-        let (queue, ty) = (&get(queue)?.0, type_of(r#type)?);
-        let texels = span(texels, width.saturating_mul(height), ty.size(), "the array of texels")?;
-        DynImage::new(queue, [width, height], ty, &*texels).map(ucl_image)
+        let (queue, ty, lengths) = (&get(queue)?.0, type_of(r#type)?, [width, height, depth]);
+        let size = lengths
+            .get(..dimensions as usize)
+            .ok_or_else(|| invalid("an image has 1 to 3 dimensions"))?;
+        let count = size.iter().copied().fold(1, usize::saturating_mul);
+        let texels = span(texels, count, ty.size(), "the array of texels")?;
+        DynImage::new(queue, size, ty, &*texels).map(ucl_image)
     })
 }
 
@@ -53,4 +72,14 @@ pub unsafe extern "C" fn ucl_copy_to_image(
     to: *mut ucl_image,
 ) -> ucl_status {
     call(|| get(to)?.0.copy_from(&get(queue)?.0, &get(from)?.0))
+}
+
+/// Copies all of an image's texels into a buffer of that type and count.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ucl_copy_from_image(
+    queue: *mut ucl_queue,
+    from: *mut ucl_image,
+    to: *mut ucl_buffer,
+) -> ucl_status {
+    call(|| get(from)?.0.copy_to(&get(queue)?.0, &get(to)?.0))
 }

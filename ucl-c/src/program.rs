@@ -106,6 +106,10 @@ pub const UCL_PARAMETER_TEXTURE: u32 = 5;
 pub const UCL_PARAMETER_IMAGE: u32 = 6;
 /// A `sampler_t`.
 pub const UCL_PARAMETER_SAMPLER: u32 = 7;
+/// An `image1d_t`.
+pub const UCL_PARAMETER_IMAGE_1D: u32 = 8;
+/// An `image3d_t`.
+pub const UCL_PARAMETER_IMAGE_3D: u32 = 9;
 
 /// One parameter of a kernel.
 #[repr(C)]
@@ -338,6 +342,8 @@ pub unsafe extern "C" fn ucl_kernel_parameters(
                 ParameterKind::Local => UCL_PARAMETER_LOCAL,
                 ParameterKind::Texture => UCL_PARAMETER_TEXTURE,
                 ParameterKind::Image => UCL_PARAMETER_IMAGE,
+                ParameterKind::Image1d => UCL_PARAMETER_IMAGE_1D,
+                ParameterKind::Image3d => UCL_PARAMETER_IMAGE_3D,
                 ParameterKind::Sampler => UCL_PARAMETER_SAMPLER,
                 _ => UCL_PARAMETER_VALUE,
             },

@@ -5,10 +5,11 @@ use std::path::Path;
 
 use anyhow::Result;
 use ucl::{
-    BoundKernel, Buffer, DataType, DynArg, Kernel, Null, ParameterKind, Queue, Shape, TypeLayout,
+    BoundKernel, Buffer, DataType, DynArg, DynBuffer, DynImage, Kernel, MemoryKind, Null,
+    ParameterKind, Queue, Shape, TypeLayout,
 };
 
-use crate::data::{Argument, Array, Elements, file_of, parse_all};
+use crate::data::{Argument, Array, Elements, Image, file_of, parse_all};
 
 const ARGUMENTS: &str = "\
 One for each parameter:
@@ -17,6 +18,9 @@ One for each parameter:
   x.npy                a buffer from a NumPy file
   local:N              local memory for N elements
   null                 a null pointer
+  [[1,2],[3,4]]        an image, in any form that a buffer has: height, width, perhaps channels
+  linear,repeat,normalized   a sampler
+  image2d,linear:x.npy a texture object of CUDA C++; also texture: and surface2d:
 The type comes from the kernel, or from a prefix that is then checked: f32:2.5, u32:zeros:8";
 
 #[derive(clap::Args)]
@@ -35,6 +39,10 @@ pub struct LaunchOptions {
     /// Run at least this many items, rounded up to whole blocks
     #[arg(long, group = "items", value_name = "N[,M[,K]]", value_parser = lengths)]
     cover: Option<Lengths>,
+
+    /// The global id of the first item
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = lengths)]
+    offset: Option<Lengths>,
 }
 
 #[derive(Clone, Copy)]
@@ -71,10 +79,11 @@ impl LaunchOptions {
     /// The items, with no block.
     pub fn shape(&self) -> Shape {
         let cover = self.cover.unwrap_or(Lengths::One([0]));
-        match self.size {
+        let shape = match self.size {
             Some(size) => with_extent!(size, |items| Shape::exact(items)),
             None => with_extent!(cover, |items| Shape::covering(items)),
-        }
+        };
+        self.offset.map_or(shape, |offset| with_extent!(offset, |first| shape.offset(first)))
     }
 
     /// The file that each argument names, if it does.
@@ -96,6 +105,25 @@ impl LaunchOptions {
             });
             match argument {
                 Argument::Null => bound.add_arg(Null)?,
+                Argument::Sampler(sampler) => bound.add_arg(sampler)?,
+                Argument::Image(Image { form, mut array, size, texel }) => {
+                    let bytes = std::mem::take(&mut array.bytes);
+                    let image = if form.is_texture {
+                        let mut line = DynBuffer::zeros(queue, MemoryKind::Device, texel, size[0])?;
+                        queue.write(&bytes, &mut line)?;
+                        line.texture()?
+                    } else {
+                        DynImage::new(queue, &size, texel, &bytes)?
+                    };
+                    bound.add_arg(match form.sampler {
+                        Some(sampler) => image.sampled(sampler),
+                        None if form.is_written => image.arg_mut(),
+                        None => image.arg(),
+                    })?;
+                    let data = Elements { array, element: texel.data_type() };
+                    written.extend(form.is_written.then_some((index, data, Written::Image(image))));
+                    continue;
+                }
                 Argument::Local { element, count } => {
                     bound.add_arg(checked(DynArg::local(count, element)?, element))?
                 }
@@ -117,7 +145,7 @@ impl LaunchOptions {
                         data.element,
                     ))?;
                     data.array.bytes = Vec::new();
-                    written.push((index, data, buffer));
+                    written.push((index, data, Written::Buffer(buffer)));
                     continue;
                 }
             };
@@ -134,8 +162,13 @@ fn checked(argument: DynArg<'_>, element: DataType) -> DynArg<'_> {
 /// A kernel that is ready to run.
 pub struct Launch {
     pub bound: BoundKernel,
-    /// The buffers that it may write, with their positions and forms.
-    written: Vec<(usize, Elements, Buffer<u8>)>,
+    /// The buffers and images that it may write, with their positions and forms.
+    written: Vec<(usize, Elements, Written)>,
+}
+
+enum Written {
+    Buffer(Buffer<u8>),
+    Image(DynImage),
 }
 
 /// A buffer that a kernel may have written.
@@ -156,8 +189,11 @@ impl Launch {
 
     pub fn download(self, queue: &Queue) -> Result<Vec<Output>> {
         let parameters = &self.bound.kernel().signature().parameters;
-        let download = |(index, mut data, buffer): (usize, Elements, Buffer<u8>)| {
-            data.set_kernel_bytes(queue.download(&buffer)?);
+        let download = |(index, mut data, written): (usize, Elements, Written)| {
+            data.set_kernel_bytes(match written {
+                Written::Buffer(buffer) => queue.download(&buffer)?,
+                Written::Image(image) => image.download(queue)?,
+            });
             let name = parameters.get(index).and_then(|parameter| parameter.name.clone());
             let layout = parameters.get(index).and_then(|parameter| parameter.layout.clone());
             let layout = layout.filter(|layout| !layout.is_opaque());

@@ -71,6 +71,8 @@ pub struct DeviceInfo {
     pub max_texture: usize,
     /// The largest width and height of an image.
     pub max_image: [usize; 2],
+    /// The largest width, height and depth of an image of three dimensions.
+    pub max_image_3d: [usize; 3],
     /// How many items run in lockstep, or 1.
     pub warp_width: usize,
     /// The items in a whole sub-group, unless a kernel requires another width.
@@ -113,7 +115,7 @@ pub struct Capabilities {
     pub managed_memory: bool,
     /// The host can reach managed memory while the device works on other memory.
     pub managed_host_access: bool,
-    /// Kernels can read textures and images.
+    /// Kernels can read and write textures and images.
     pub images: bool,
     /// Programs have variables that the host can look up by name.
     pub program_variables: bool,

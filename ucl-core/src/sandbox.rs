@@ -4,11 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::backend::{Access, MemoryKind};
-use crate::memory::{Allocation, HeldRegion, Region};
+use crate::memory::{Allocation, HeldRegion, Region, Texels};
 use crate::types::Element;
 use crate::{BoundKernel, DataType, MatrixView, Parameter, Queue, Result, TypeLayout};
 
-/// A [`BoundKernel`] with a copy in place of each buffer that it may write, for trial runs that
+/// A [`BoundKernel`] with a copy in place of each buffer and image that it may write, for trial runs that
 /// leave the caller's data alone.
 ///
 /// ```
@@ -32,6 +32,10 @@ pub struct Sandbox {
     kernel: BoundKernel,
     /// Whole allocations and their copies, so that views which overlap still do.
     copies: Vec<(Arc<Allocation>, Arc<Allocation>)>,
+    /// The images that lie in those.
+    images: Vec<Arc<Texels>>,
+    /// The caller's own.
+    originals: Vec<Arc<Texels>>,
     outputs: Vec<(usize, HeldRegion, Element)>,
     inputs: Vec<HeldRegion>,
 }
@@ -40,7 +44,13 @@ impl Sandbox {
     /// Makes the copies. A view needs room for its whole buffer.
     pub fn new(queue: &Queue, mut kernel: BoundKernel) -> Result<Self> {
         let mut copies = Vec::<(Arc<Allocation>, _)>::new();
-        for (_, HeldRegion { allocation, .. }, _, write) in kernel.buffers_mut() {
+        let buffers =
+            kernel.buffers_mut().map(|(_, held, _, write)| (held.allocation.clone(), write));
+        let mut used = Vec::from_iter(buffers);
+        used.extend(
+            kernel.images_mut().map(|(_, it, write)| (it.memory.allocation.clone(), write)),
+        );
+        for &(ref allocation, write) in &used {
             if write && !copies.iter().any(|(original, _)| Arc::ptr_eq(original, allocation)) {
                 let (kind, access) = (MemoryKind::Device, Access::ReadWrite);
                 let copy = queue.allocate::<u8>(kind, access, allocation.bytes)?;
@@ -50,20 +60,30 @@ impl Sandbox {
                 copies.push((allocation.clone(), copy));
             }
         }
+        let copy_of = |held: &HeldRegion| {
+            let (_, copy) = copies.iter().find(|it| Arc::ptr_eq(&it.0, &held.allocation))?;
+            let mut layout = held.layout;
+            layout.offset = layout.offset - held.allocation.margin + copy.margin;
+            Some(HeldRegion { allocation: copy.clone(), layout })
+        };
         let (mut outputs, mut inputs) = (Vec::new(), Vec::new());
         for (index, held, element, write) in kernel.buffers_mut() {
-            let copy = copies.iter().find(|(original, _)| Arc::ptr_eq(original, &held.allocation));
-            let Some((_, copy)) = copy else {
-                inputs.push(held.clone());
-                continue;
-            };
-            held.layout.offset = held.layout.offset - held.allocation.margin + copy.margin;
-            held.allocation = copy.clone();
-            if write {
-                outputs.push((index, held.clone(), element));
+            match copy_of(held) {
+                Some(copy) => *held = copy,
+                None => inputs.push(held.clone()),
             }
+            outputs.extend(write.then(|| (index, held.clone(), element)));
         }
-        let sandbox = Self { kernel, copies, outputs, inputs };
+        let (mut images, mut originals) = (Vec::new(), Vec::new());
+        for (index, texels, write) in kernel.images_mut() {
+            let Some(held) = copy_of(&texels.memory) else { continue };
+            let copy = Texels::new(held.region(), texels.element, texels.kind, &texels.size())?;
+            outputs.extend(write.then_some((index, held, texels.element)));
+            images.push(copy.clone());
+            originals.push(std::mem::replace(texels, copy));
+        }
+        outputs.sort_by_key(|output| output.0);
+        let sandbox = Self { kernel, copies, images, originals, outputs, inputs };
         sandbox.restore(queue).map(|()| sandbox)
     }
 
@@ -74,12 +94,19 @@ impl Sandbox {
 
     /// Gives the copies the contents of the caller's buffers again.
     pub fn restore(&self, queue: &Queue) -> Result<()> {
+        self.originals.iter().try_for_each(|image| queue.copy_image(image, true))?;
         self.copies.iter().try_for_each(|(original, copy)| {
             queue.copy_region(Region::whole(original), Region::whole(copy))
-        })
+        })?;
+        self.images.iter().try_for_each(|image| queue.copy_image(image, false))
     }
 
-    /// Each buffer argument that the kernel may write: its position from 0, the bytes of its copy,
+    /// Makes [`Sandbox::outputs`] show what launches have written to images.
+    pub fn fetch_images(&self, queue: &Queue) -> Result<()> {
+        self.images.iter().try_for_each(|image| queue.copy_image(image, true))
+    }
+
+    /// Each buffer or image that the kernel may write: its position from 0, the bytes of its copy,
     /// and the type that the kernel takes them for.
     pub fn outputs(&self) -> impl Iterator<Item = (usize, MatrixView<'_, u8>, TypeLayout)> {
         self.outputs.iter().map(|(index, held, element)| {

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use ucl_core::backend::{self, Access, Binary, Foreign, HeldCommand, ImageLayout, MemoryKind};
+use ucl_core::backend::{
+    self, Access, Binary, Command, Foreign, HeldCommand, ImageLayout, MemoryKind,
+};
 use ucl_core::{DeviceInfo, Error, ErrorKind, Result};
 
 use crate::buffer::Buffer;
@@ -10,7 +12,7 @@ use crate::compiler::Compiler;
 use crate::context::Context;
 use crate::fill::Filler;
 use crate::graph::Graph;
-use crate::image::Texture;
+use crate::image::{self, Image};
 use crate::info::Facts;
 use crate::module::Module;
 use crate::program::Program;
@@ -97,10 +99,7 @@ impl backend::Device for Device {
     }
 
     unsafe fn image(&self, layout: ImageLayout<'_>) -> Result<Option<Arc<dyn backend::Buffer>>> {
-        match layout.height {
-            None => Ok(Some(Arc::new(Texture::new(&self.context, layout)?))),
-            Some(_) => Ok(None),
-        }
+        Ok(Some(Arc::new(Image::new(&self.context, layout)?)))
     }
 
     fn queue(&self, _timed: bool) -> Result<Arc<dyn backend::Queue>> {
@@ -113,6 +112,11 @@ impl backend::Device for Device {
     }
 
     unsafe fn graph(&self, commands: &[HeldCommand]) -> Result<Option<Arc<dyn backend::Graph>>> {
+        let takes_arrays =
+            |it: &Command<'_>| matches!(it, Command::Launch(it) if image::takes_arrays(it));
+        if commands.iter().any(|command| command.with(takes_arrays)) {
+            return Ok(None);
+        }
         // SAFETY: the caller vouches for the commands.
         Ok(Some(Arc::new(unsafe { Graph::new(&self.context, &self.filler, commands) }?)))
     }

@@ -68,6 +68,10 @@ functions! {
         *const c_void
     );
     cuTexObjectDestroy(CUtexObject);
+    cuSurfObjectCreate(*mut CUsurfObject, *const CUDA_RESOURCE_DESC);
+    cuSurfObjectDestroy(CUsurfObject);
+    cuArray3DCreate_v2(*mut CUarray, *const CUDA_ARRAY3D_DESCRIPTOR);
+    cuArrayDestroy(CUarray);
     cuModuleLoadDataEx(*mut CUmodule, *const c_void, c_uint, *mut CUjit_option, *mut *mut c_void);
     cuModuleUnload(CUmodule);
     cuModuleGetFunction(*mut CUfunction, CUmodule, *const c_char);

@@ -11,6 +11,7 @@ use crate::copy::Rows;
 use crate::driver::Functions;
 use crate::early_start;
 use crate::fill::{Fill, Filler};
+use crate::image;
 use crate::kernel::{self, Call};
 use crate::sys::*;
 
@@ -145,6 +146,9 @@ impl backend::Graph for Graph {
         let node = self.nodes.get(index).ok_or_else(|| {
             Error::new(ErrorKind::Invalid, format!("the graph has no command {index}"))
         })?;
+        if image::takes_arrays(launch) {
+            return Err(Error::new(ErrorKind::Unsupported, "a CUDA graph cannot hold this launch"));
+        }
         let driver = self.context.enter()?;
         let executable = lock(&self.executable);
         // SAFETY: the lock is held, and the caller vouches for the launch.

@@ -95,6 +95,11 @@ pub(crate) fn describe(index: usize) -> Result<(DeviceInfo, Facts)> {
         ask(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_WIDTH)?,
         ask(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_HEIGHT)?,
     ];
+    info.max_image_3d = [
+        ask(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH)?,
+        ask(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_HEIGHT)?,
+        ask(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH)?,
+    ];
     info.warp_width = ask(CU_DEVICE_ATTRIBUTE_WARP_SIZE)?;
     info.sub_group_width = info.warp_width;
     info.cuda_architecture = facts.architecture as usize;

@@ -96,8 +96,8 @@ pub(crate) fn with_call<R>(
     with: impl FnOnce(&Call) -> Result<R>,
 ) -> Result<R> {
     let kernel = downcast::<Kernel>(&**launch.kernel)?;
-    // Only a portable kernel that calls `get_work_dim` has a parameter for the last pointer. The
-    // driver reads as many as a kernel has.
+    // Only a portable kernel that calls `get_work_dim` or takes an offset has a parameter for the
+    // last pointer. The driver reads as many as a kernel has.
     launch.with_pointers(|pointers| {
         with(&kernel.call(launch.grid, launch.block, launch.local_bytes, pointers))
     })

@@ -14,6 +14,7 @@ use crate::driver::Functions;
 use crate::event::Event;
 use crate::fill::Filler;
 use crate::graph::Graph;
+use crate::image::{self, Image};
 use crate::kernel;
 use crate::pause::Pauser;
 use crate::sys::*;
@@ -74,6 +75,9 @@ impl Queue {
         // SAFETY: the context is current, and the caller vouches for the command.
         unsafe {
             match *command {
+                Command::Launch(ref launch) if image::takes_arrays(launch) => {
+                    image::launch(driver, stream, launch)
+                }
                 Command::Launch(ref launch) => {
                     kernel::with_call(launch, |call| kernel::launch(driver, stream, call))
                         .inspect(|()| self.needs_context.store(true, Relaxed))
@@ -88,6 +92,8 @@ impl Queue {
                 Command::Prefetch { buffer, offset, bytes, to_host } => {
                     self.prefetch(driver, buffer.handle() + offset, bytes, to_host)
                 }
+                Command::CopyImage { to_memory: true, .. } => Ok(()),
+                Command::CopyImage { image, .. } => downcast::<Image>(&**image).map(Image::outdate),
                 Command::Replay(graph) => downcast::<Graph>(&**graph)?.launch(driver, stream),
                 _ => Err(Error::new(ErrorKind::Unsupported, "CUDA cannot run this command")),
             }
@@ -137,6 +143,7 @@ impl backend::Queue for Queue {
         let driver = self.context.without_context;
         if let Command::Launch(launch) = command
             && !self.needs_context.load(Relaxed)
+            && !image::takes_arrays(launch)
             // SAFETY: the caller vouches for the launch, and a refused one has no effect.
             && kernel::with_call(launch, |call| unsafe { kernel::launch(driver, self.stream.0, call) }).is_ok()
         {

@@ -11,6 +11,7 @@ use std::ffi::{c_char, c_int, c_uint, c_void};
 pub(crate) type CUdevice = c_int;
 pub(crate) type CUdeviceptr = u64;
 pub(crate) type CUtexObject = u64;
+pub(crate) type CUsurfObject = u64;
 
 macro_rules! handles {
     ($($pointer:ident => $object:ident,)*) => {$(
@@ -23,6 +24,7 @@ macro_rules! handles {
 
 handles! {
     CUcontext => CUctx_st,
+    CUarray => CUarray_st,
     CUmodule => CUmod_st,
     CUfunction => CUfunc_st,
     CUstream => CUstream_st,
@@ -46,6 +48,8 @@ flags! {
     CU_MEMHOSTREGISTER_PORTABLE = 1,
     CU_MEMHOSTREGISTER_DEVICEMAP = 2,
     CU_TRSF_READ_AS_INTEGER = 1,
+    CU_TRSF_NORMALIZED_COORDINATES = 2,
+    CUDA_ARRAY3D_SURFACE_LDST = 2,
 }
 
 macro_rules! enums {
@@ -121,6 +125,9 @@ enums! {
         CU_DEVICE_ATTRIBUTE_INTEGRATED = 18,
         CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_WIDTH = 22,
         CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_HEIGHT = 23,
+        CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH = 24,
+        CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_HEIGHT = 25,
+        CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH = 26,
         CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE = 38,
         CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH = 69,
         CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
@@ -145,6 +152,7 @@ enums! {
     CUmemorytype {
         CU_MEMORYTYPE_HOST = 1,
         CU_MEMORYTYPE_DEVICE = 2,
+        CU_MEMORYTYPE_ARRAY = 3,
     }
     CUmemAttach_flags {
         CU_MEM_ATTACH_GLOBAL = 1,
@@ -160,6 +168,7 @@ enums! {
         CU_EVENT_DISABLE_TIMING = 2,
     }
     CUresourcetype {
+        CU_RESOURCE_TYPE_ARRAY = 0,
         CU_RESOURCE_TYPE_LINEAR = 2,
     }
     CUarray_format {
@@ -168,10 +177,14 @@ enums! {
         CU_AD_FORMAT_FLOAT = 32,
     }
     CUaddress_mode {
+        CU_TR_ADDRESS_MODE_WRAP = 0,
         CU_TR_ADDRESS_MODE_CLAMP = 1,
+        CU_TR_ADDRESS_MODE_MIRROR = 2,
+        CU_TR_ADDRESS_MODE_BORDER = 3,
     }
     CUfilter_mode {
         CU_TR_FILTER_MODE_POINT = 0,
+        CU_TR_FILTER_MODE_LINEAR = 1,
     }
 }
 
@@ -218,6 +231,10 @@ structs! {
         gridDimX: c_uint, gridDimY: c_uint, gridDimZ: c_uint,
         blockDimX: c_uint, blockDimY: c_uint, blockDimZ: c_uint,
         sharedMemBytes: c_uint, kernelParams: *mut *mut c_void, extra: *mut *mut c_void,
+    }
+    CUDA_ARRAY3D_DESCRIPTOR {
+        Width: usize, Height: usize, Depth: usize, Format: CUarray_format, NumChannels: c_uint,
+        Flags: c_uint,
     }
     CUDA_RESOURCE_DESC {
         resType: CUresourcetype, devPtr: CUdeviceptr, format: CUarray_format, numChannels: c_uint,

@@ -365,3 +365,23 @@ fn types_of_variables_are_known() {
     assert_eq!(named("steps").layout.as_ref().unwrap().path_to(4), "dt");
     assert_eq!(binary.signatures.len(), 1);
 }
+
+#[test]
+fn only_the_build_for_a_global_offset_takes_one() {
+    let text = "size_t id(uint axis) { return get_global_id(axis) + get_global_offset(axis); }
+        kernel void k(global long *x, local int *y) { int i = get_global_id(0); x[i] = id(*y) + get_work_dim(); }";
+    let (compiler, mut sources) = (compiler("compute_90"), ucl_lang::Sources::default());
+    sources.embedded.insert("k.cl".into(), text.into());
+    sources.roots.push("k.cl".into());
+    for global_offset in [false, true] {
+        let mut options = Options::default();
+        options.global_offset = global_offset;
+        let translation = ucl_lang::translate(&sources, &options, compiler.target()).unwrap();
+        // SAFETY: there are no raw flags.
+        let binary = unsafe { compiler.compile(Unit::Portable(&translation), &options) }.unwrap();
+        let ptx = String::from_utf8_lossy(&binary.code);
+        for word in ["k_param_2[32]", "k_param_2+8]"] {
+            assert_eq!(ptx.contains(word), global_offset, "{ptx}");
+        }
+    }
+}

@@ -17,6 +17,7 @@ pub(crate) struct Work {
     pub grid: [usize; 3],
     pub block: [usize; 3],
     pub parting: *mut Parting,
+    pub offset: [usize; 3],
 }
 
 /// `ucl_host::parting` in cpp/item.h.

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
-use ucl_core::backend::{Access, Binary, Buffer, Compiler, Device, MemoryKind, Program, Queue};
+use ucl_core::backend::{
+    Access, Binary, Buffer, Compiler, Device, ImageLayout, MemoryKind, Program, Queue,
+};
 use ucl_core::{DeviceInfo, Result};
 
 use crate::buffer::HostBuffer;
 use crate::compiler::HostCompiler;
+use crate::image::HostImage;
 use crate::machine;
 use crate::program::HostProgram;
 use crate::queue::HostQueue;
@@ -52,6 +55,10 @@ impl Device for HostDevice {
 
     unsafe fn wrap_buffer(&self, handle: usize, _bytes: usize) -> Result<Arc<dyn Buffer>> {
         Ok(Arc::new(HostBuffer::borrowed(handle)))
+    }
+
+    unsafe fn image(&self, layout: ImageLayout<'_>) -> Result<Option<Arc<dyn Buffer>>> {
+        Ok(Some(Arc::new(HostImage(layout.descriptor()))))
     }
 
     fn queue(&self, _timed: bool) -> Result<Arc<dyn Queue>> {

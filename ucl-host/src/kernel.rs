@@ -89,9 +89,10 @@ impl HostKernel {
         let Entry::Blocks(_, Terms { buffer_limit, block_limit, .. }) = self.entry else {
             return Ok(None);
         };
-        let (blocks, width) = (launch.grid[0], launch.block[0]);
+        let (blocks, width, first) = (launch.grid[0], launch.block[0], launch.offset[0]);
         // No block's ids along x may pass a multiple of 2^31.
-        let is_narrow = width.is_power_of_two() || blocks.saturating_mul(width) <= 1 << 31;
+        let is_narrow = (width.is_power_of_two() && first.is_multiple_of(width))
+            || first >> 31 == (first + blocks * width - 1) >> 31;
         let is_large = |it: &Argument<'_>| matches!(it, Argument::Memory { bytes, .. } if *bytes as u64 > buffer_limit);
         let has_slots = launch.block.iter().product::<usize>() as u64 <= block_limit;
         if is_narrow && has_slots && !launch.arguments.iter().any(is_large) {
@@ -236,7 +237,7 @@ impl<'a> Run<'a> {
     }
 
     fn try_share(&self, needed: bool, mut runs: impl Iterator<Item = Range<usize>>) -> Result<()> {
-        let Launch { dimensions, grid, block, local_bytes, .. } = *self.launch;
+        let Launch { dimensions, grid, block, offset, local_bytes, .. } = *self.launch;
         let mut local_memory = Vec::with_capacity(local_bytes.div_ceil(size_of::<LocalLine>()));
         // SAFETY: the launch is fit, and outlives this call.
         let sums = unsafe {
@@ -250,6 +251,7 @@ impl<'a> Run<'a> {
             grid,
             block,
             parting: parting.as_ptr(),
+            offset,
         };
         match self.kernel.entry {
             Entry::Blocks(entry, _) | Entry::Items(entry) => runs.try_for_each(|run| {

@@ -16,6 +16,7 @@ mod event;
 mod facts;
 mod fibers;
 mod gcc_bug;
+mod image;
 mod kernel;
 mod machine;
 mod parting;

@@ -38,6 +38,7 @@ fn describe() -> DeviceInfo {
     info.max_constant_memory = info.total_memory;
     info.max_texture = i32::MAX as usize;
     info.max_image = [1 << 16; 2];
+    info.max_image_3d = [1 << 16; 3];
     info.warp_width = 1;
     info.sub_group_width = Target::new(Dialect::Host).sub_group_width();
     info.fp64 = true;

@@ -78,7 +78,7 @@ impl Queue for HostQueue {
                 self.push(Job::Run(HeldCommand::new(command)));
                 Ok(())
             }
-            Command::Prefetch { .. } => Ok(()),
+            Command::Prefetch { .. } | Command::CopyImage { .. } => Ok(()),
             _ => Err(unknown_command()),
         }
     }
@@ -180,5 +180,5 @@ unsafe fn run(command: &Command<'_>, threads: usize) -> Result<()> {
 }
 
 fn unknown_command() -> Error {
-    Error::new(ErrorKind::Unsupported, "the host has no image objects or graphs of its own")
+    Error::new(ErrorKind::Unsupported, "the host has no graphs of its own")
 }

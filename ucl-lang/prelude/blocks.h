@@ -8,7 +8,7 @@
 #define UCL_INDEPENDENT _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
 #endif
 #define ucl_block_size(d) ((long)(d == 0 ? ucl_self.block.x : d == 1 ? ucl_self.block.y : ucl_self.block.z))
-#define ucl_first_id() (ucl_self.group.x * ucl_self.block.x)
+#define ucl_first_id() (ucl_self.global.x - ucl_self.local.x)
 // Were these `const`, GCC would keep them in memory and not vectorise.
 #define ucl_enter_row(y, z) ucl_item ucl_row = ucl_self.in_row(y, z), &ucl_self = ucl_row
 #define ucl_enter_item(x) ucl_item ucl_one = ucl_self.along_row(x), &ucl_self = ucl_one

@@ -9,7 +9,7 @@
 #define get_num_groups(d) ((size_t)ucl_self.num_groups((uint)(d)))
 #define get_global_id(d) ((size_t)ucl_self.global_id((uint)(d)))
 #define get_global_size(d) ((size_t)ucl_self.global_size((uint)(d)))
-#define get_global_offset(d) ((void)(d), (size_t)0)
+#define get_global_offset(d) ((size_t)ucl_self.global_offset((uint)(d)))
 #define get_work_dim() ((uint)ucl_self.work_dim())
 #define barrier(flags) ((void)(flags), ucl_self.barrier(__FILE__, __LINE__))
 #define mem_fence(flags) ((void)(flags), __atomic_thread_fence(__ATOMIC_SEQ_CST))

@@ -55,6 +55,8 @@ pub struct Options {
     pub checking: Checking,
     /// Passed to the backend's compiler unchanged, one argument each.
     pub raw_flags: Vec<String>,
+    /// Whether kernels on CUDA take a global offset. Elsewhere they always do.
+    pub global_offset: bool,
 }
 
 /// The language that a backend's compiler reads.
@@ -77,7 +79,7 @@ pub struct Target {
     pub dialect: Dialect,
     /// The OpenCL extensions on offer, such as `cl_khr_fp64`. Each is a predefined macro.
     pub extensions: Vec<String>,
-    /// Whether kernels can read images.
+    /// Whether kernels can use images.
     pub images: bool,
     /// How many items run in lockstep, or 1. Geryon's `MEM_THREADS` derives from it.
     pub warp_width: usize,
@@ -96,6 +98,7 @@ impl Target {
     pub fn new(dialect: Dialect) -> Self {
         let extensions = [
             FP64,
+            crate::images::WRITES_3D,
             "cl_khr_byte_addressable_store",
             "cl_khr_global_int32_base_atomics",
             "cl_khr_global_int32_extended_atomics",

@@ -1,6 +1,7 @@
 //! What a launch and a backend must know of each kernel, read from the tree.
 
 use crate::error::Result;
+use crate::images::{self, Access, Image};
 use crate::report::Report;
 use crate::tree::{Function, Module, VariableId};
 use crate::{DataType, Detail, Dialect, Needs, Parameter, ParameterKind, ProgramVariable};
@@ -62,12 +63,12 @@ fn describe(module: &Module<'_>, id: VariableId, room: &mut usize) -> Option<Par
     let ty = &parameter.ty;
     let kind = ty.parameter_kind().unwrap_or(ParameterKind::Value);
     let held = ty.target().unwrap_or(ty);
-    let is_image = matches!(kind, ParameterKind::Texture | ParameterKind::Image);
     let read_only = ty.target().map(|target| target.qualifiers.is_read_only());
     let is_record = matches!(held.data(), DataType::Record { .. });
     Some(Parameter {
         name: Some(parameter.name.into()),
-        read_only: read_only.or(is_image.then_some(true)),
+        read_only: read_only.or(Image::of(ty).map(|image| image.access == Access::ReadOnly)),
+        is_direct: images::is_direct(ty),
         layout: if is_record { Some(held.type_layout(room)?) } else { None },
         read_as: module.read_as.get(&id).cloned().unwrap_or_default(),
         ..Parameter::new(kind, held.data(), ty.value().to_string())

@@ -14,6 +14,7 @@ mod data_type;
 mod emit;
 mod error;
 mod finder;
+mod images;
 mod input;
 mod integer;
 mod kernels;

@@ -1,6 +1,7 @@
 //! What the checker must know of the names that OpenCL C and Geryon predefine: values and types.
 
 use crate::constant::{self, Value};
+use crate::images::{self, Image};
 use crate::types::{Kind, Type};
 use crate::{Scalar, Target};
 
@@ -81,13 +82,7 @@ pub(crate) fn constant(name: &str) -> Option<(Value, Scalar)> {
             "ADDRESS_MIRRORED_REPEAT" => 8,
             "FILTER_NEAREST" => 0x10,
             "FILTER_LINEAR" => 0x20,
-            "R" => 0x10b0,
-            "RG" => 0x10b2,
-            "RGBA" => 0x10b5,
-            "SIGNED_INT32" => 0x10d9,
-            "UNSIGNED_INT32" => 0x10dc,
-            "FLOAT" => 0x10de,
-            _ => return None,
+            format => images::format(format)?,
         },
     };
     Some((Value::Integer(integer.into()), Scalar::I32))
@@ -110,7 +105,7 @@ pub(crate) fn result<'a>(name: &str, arguments: &[Type<'a>]) -> Option<Type<'a>>
         let lanes = name.trim_start_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or(1);
         let (stored, _) = arguments.get(1)?.target()?.number()?;
         return number((if name.contains("half") { Scalar::F32 } else { stored }, lanes));
-    } else if starts(&["vstore", "prefetch"])
+    } else if starts(&["vstore", "write_image", "prefetch"])
         || name.ends_with("barrier")
         || name.ends_with("fence")
     {
@@ -123,7 +118,7 @@ pub(crate) fn result<'a>(name: &str, arguments: &[Type<'a>]) -> Option<Type<'a>>
         "read_imagef" => number((Scalar::F32, 4)),
         "read_imagei" => number((Scalar::I32, 4)),
         "read_imageui" => number((Scalar::U32, 4)),
-        "get_image_dim" => number((Scalar::I32, 2)),
+        "get_image_dim" => number((Scalar::I32, Image::of(arguments.first()?)?.lanes())),
         "any" | "all" | "sub_group_any" | "sub_group_all" | "printf" => number((Scalar::I32, 1)),
         "sub_group_ballot" => number((Scalar::U32, 4)),
         _ if starts(&["async_"]) => Type::named("event_t"),

@@ -10,11 +10,13 @@ use crate::{Checks, Dialect, Files, Includes, ProgramVariable, Signature};
 /// - OpenCL: a kernel with `__global` or `__constant` pointers takes one more parameter, last: a
 ///   struct of one `ulong` per such pointer, the byte offset that the kernel adds to it. Views
 ///   then need no sub-buffers. A kernel that can reach `printf` takes a buffer for its records
-///   before that.
+///   before that. For an image that [is direct](crate::Parameter::is_direct) it takes a pointer, and
+///   the four words of its descriptor stand in place of that pointer's offset.
 /// - CUDA and host: a `__local` pointer parameter becomes an `unsigned` byte offset into the
 ///   block's dynamic local memory, a sampler an `unsigned`, and an image a 32-byte descriptor.
 /// - CUDA: a kernel is `extern "C" __global__` under its signature's `symbol`. If the program
-///   uses `get_work_dim`, it takes that as one more `unsigned`, last.
+///   uses `get_work_dim`, it takes that as one more `unsigned`, last. If it is built for a global
+///   offset, it takes four `ulong`s there: the dimensions and the offset.
 /// - Host: a kernel is the function `ucl_program::SYMBOL`. It, and every other function of the
 ///   user's, takes `const ucl_item &ucl_self` first. The backend defines `ucl_item` before this
 ///   code, and adds entry points after it. `ucl_program::ucl_whole_SYMBOL`, if there is one, takes
@@ -50,7 +52,7 @@ impl Dialect {
         match self {
             Self::OpenCl => 1,
             Self::Cuda => 1,
-            Self::Host => 2,
+            Self::Host => 3,
         }
     }
 }

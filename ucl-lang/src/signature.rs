@@ -26,6 +26,22 @@ pub enum ParameterKind {
     Image,
     /// A `sampler_t`.
     Sampler,
+    /// An `image1d_t`.
+    Image1d,
+    /// An `image3d_t`.
+    Image3d,
+}
+
+impl ParameterKind {
+    /// How many coordinates a place has, if it is a texture or an image.
+    pub fn image_axes(self) -> Option<usize> {
+        match self {
+            Self::Texture | Self::Image1d => Some(1),
+            Self::Image => Some(2),
+            Self::Image3d => Some(3),
+            _ => None,
+        }
+    }
 }
 
 /// One parameter of a kernel.
@@ -40,21 +56,34 @@ pub struct Parameter {
     pub data: DataType,
     /// Its type for people to read, with numbers' typedefs resolved: `__global const float *`.
     pub type_name: String,
-    /// Whether a pointer is to `const` data; `None` where the format does not tell.
+    /// Whether a pointer is to `const` data, or an image is only read; `None` where the format does not tell.
     pub read_only: Option<bool>,
     /// The fields of a [`DataType::Record`]; `None` where the format does not tell.
     #[serde(default, with = "stored", skip_serializing_if = "Option::is_none")]
     pub layout: Option<TypeLayout>,
-    /// The types of texel that the kernel reads from an image, or through a sampler.
+    /// The types of texel that the kernel reads from or writes to an image, or reads through a sampler.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub read_as: Vec<Scalar>,
+    /// Whether it is an image for which even OpenCL takes the memory that holds the texels.
+    #[doc(hidden)] // Only that backend needs it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_direct: bool,
 }
 
 impl Parameter {
     /// A parameter with no name, and nothing known about writes.
     pub fn new(kind: ParameterKind, data: DataType, type_name: impl Into<String>) -> Self {
-        let (name, read_only, layout, read_as) = Default::default();
-        Self { name, kind, data, type_name: type_name.into(), read_only, layout, read_as }
+        let (name, read_only, layout, read_as, is_direct) = Default::default();
+        Self {
+            name,
+            kind,
+            data,
+            type_name: type_name.into(),
+            read_only,
+            layout,
+            read_as,
+            is_direct,
+        }
     }
 }
 

@@ -69,7 +69,7 @@ fn run(
         kernels: kernels::signatures(&module, target.dialect, report)?,
         needs: module.kernels().map(|kernel| kernels::needs(&module, kernel)).collect(),
         variables: kernels::variables(&module, report)?,
-        code: emit::emit(&module, target, report)?,
+        code: emit::emit(&module, options, target, report)?,
         may_fuse: module.fusing == Fusing::Free,
         checks,
         files,

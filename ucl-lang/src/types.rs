@@ -5,6 +5,7 @@ use std::fmt;
 
 use bumpalo::Bump;
 
+use crate::images::{Access, Image};
 use crate::lex::Place;
 use crate::{DataType, Fields, ParameterKind, Scalar, TypeLayout};
 
@@ -195,9 +196,10 @@ impl<'a> Type<'a> {
                 Some(DataType::Number { scalar, lanes, .. }) => {
                     Some(Kind::Number(scalar, lanes as u8).into())
                 }
-                _ => ["event_t", "sampler_t", "image2d_t", "image1d_buffer_t"]
+                _ => ["event_t", "sampler_t"]
                     .into_iter()
                     .find(|opaque| *opaque == name)
+                    .or_else(|| Some(Image::named(name)?.name(Access::ReadOnly)))
                     .map(|opaque| Kind::Opaque(opaque).into()),
             },
         }
@@ -342,6 +344,9 @@ impl<'a> Type<'a> {
 
     /// How a kernel takes a parameter of this type, or why it cannot.
     pub fn parameter_kind(&self) -> Result<ParameterKind, &'static str> {
+        if let Some(image) = Image::of(self) {
+            return Ok(image.kind);
+        }
         match self.kind {
             Kind::Pointer(target) if matches!(target.kind, Kind::Pointer(_)) => {
                 Err("pointers differ between devices; pass indices")
@@ -354,8 +359,6 @@ impl<'a> Type<'a> {
                     Err("a pointer must be to `__global`, `__constant` or `__local` memory")
                 }
             },
-            Kind::Opaque("image1d_buffer_t") => Ok(ParameterKind::Texture),
-            Kind::Opaque("image2d_t") => Ok(ParameterKind::Image),
             Kind::Opaque("sampler_t") => Ok(ParameterKind::Sampler),
             _ if self.is_passable() => Ok(ParameterKind::Value),
             Kind::Record(_) => {

@@ -166,24 +166,3 @@ pub(crate) unsafe fn fill(
         Ok(())
     })
 }
-
-/// # Safety
-/// The command is fit for `Queue::submit`, and `queue` is a live queue of its objects' context.
-#[rustfmt::skip]
-pub(crate) unsafe fn load_image(
-    queue: *mut c_void,
-    image: &Buffer,
-    texels: &Buffer,
-    offset: usize,
-    [width, height]: [usize; 2],
-) -> Result<()> {
-    let (origin, size) = ([0; 3], [width, height, 1]);
-    let (texels, offset) = texels.for_rectangle(offset)?;
-    // SAFETY: the caller vouches for the range and the size.
-    unsafe {
-        call!(clEnqueueCopyBufferToImage(
-            queue, texels, image.raw(), offset, origin.as_ptr(), size.as_ptr(),
-            0, null(), null_mut(),
-        ))
-    }
-}

@@ -8,10 +8,11 @@ use ucl_core::{DeviceInfo, Error, ErrorKind, Result};
 use crate::buffer::Buffer;
 use crate::compiler::Compiler;
 use crate::context::Context;
+use crate::image::Image;
 use crate::info::Facts;
 use crate::program::Program;
 use crate::queue::Queue;
-use crate::{image, signature};
+use crate::signature;
 
 pub(crate) struct Device {
     context: Arc<Context>,
@@ -110,7 +111,7 @@ impl backend::Device for Device {
 
     unsafe fn image(&self, layout: ImageLayout<'_>) -> Result<Option<Arc<dyn backend::Buffer>>> {
         // SAFETY: the caller's promise.
-        Ok(Some(Arc::new(unsafe { image::new(&self.context, layout) }?)))
+        Ok(Some(Arc::new(unsafe { Image::new(&self.context, layout) }?)))
     }
 
     fn queue(&self, timed: bool) -> Result<Arc<dyn backend::Queue>> {

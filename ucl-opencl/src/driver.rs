@@ -39,6 +39,7 @@ driver_functions! {
     clEnqueueReadBufferRect: clEnqueueReadBufferRect_t,
     clEnqueueCopyBufferRect: clEnqueueCopyBufferRect_t,
     clEnqueueCopyBufferToImage: clEnqueueCopyBufferToImage_t,
+    clEnqueueCopyImageToBuffer: clEnqueueCopyImageToBuffer_t,
     clEnqueueFillBuffer: clEnqueueFillBuffer_t,
     clCreateProgramWithSource: clCreateProgramWithSource_t,
     clCreateProgramWithBinary: clCreateProgramWithBinary_t,

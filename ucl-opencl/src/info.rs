@@ -194,6 +194,12 @@ fn describe(platform: Shared, label: &str, device: Shared) -> Result<Listed> {
     if images {
         info.max_texture = size(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE).unwrap_or(0);
         info.max_image = [size(CL_DEVICE_IMAGE2D_MAX_WIDTH)?, size(CL_DEVICE_IMAGE2D_MAX_HEIGHT)?];
+        let limits = [
+            CL_DEVICE_IMAGE3D_MAX_WIDTH,
+            CL_DEVICE_IMAGE3D_MAX_HEIGHT,
+            CL_DEVICE_IMAGE3D_MAX_DEPTH,
+        ];
+        info.max_image_3d = limits.map(|limit| size(limit).unwrap_or(0));
     }
     let warp = [
         ("cl_nv_device_attribute_query", CL_DEVICE_WARP_SIZE_NV),

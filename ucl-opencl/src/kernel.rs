@@ -5,13 +5,14 @@ use std::ptr::{null, null_mut};
 use std::sync::{Arc, Mutex};
 
 use opencl_sys::*;
-use ucl_core::backend::{self, Argument, Launch, lock};
+use ucl_core::backend::{self, Argument, ImageDescriptor, Launch, lock};
 use ucl_core::{Error, ErrorKind, ParameterKind, Resources, Result, Signature};
 
 use crate::buffer::Buffer;
 use crate::context::Context;
 use crate::driver::{Answer, Class, Owned};
 use crate::error;
+use crate::image::Image;
 
 pub(crate) struct Kernel {
     kernel: Owned,
@@ -22,6 +23,8 @@ pub(crate) struct Kernel {
     takes_offsets: bool,
     /// Whether it takes a buffer for the records of `printf`, before those offsets.
     pub(crate) prints: bool,
+    /// Whether it takes the memory of any image.
+    has_direct_images: bool,
     /// For each parameter, the largest `cl_mem` that it takes.
     limits: Vec<usize>,
     /// Arguments are state of the `cl_kernel`, so this is held from setting them to enqueueing.
@@ -105,6 +108,8 @@ impl Kernel {
         let parameters = signature.parameters.iter();
         let is_pointer = |kind| matches!(kind, ParameterKind::Global | ParameterKind::Constant);
         let pointers = parameters.clone().filter(|it| is_pointer(it.kind)).count();
+        let direct_images = parameters.clone().filter(|it| it.is_direct).count();
+        let pointers = pointers + direct_images * size_of::<ImageDescriptor>() / size_of::<u64>();
         let limits = parameters.clone().map(|it| match it.kind {
             ParameterKind::Constant => context.info.max_constant_memory as usize,
             _ => usize::MAX,
@@ -127,6 +132,7 @@ impl Kernel {
             resources,
             assured_block,
             takes_offsets,
+            has_direct_images: direct_images > 0,
             prints: count as usize > signature.parameters.len() + usize::from(takes_offsets),
             limits: limits.collect(),
             arguments: Mutex::new(Arguments { set, offsets: Vec::with_capacity(pointers) }),
@@ -176,6 +182,10 @@ impl Kernel {
         let items: [usize; 3] = std::array::from_fn(|axis| launch.grid[axis] * launch.block[axis]);
         let (kernel, dimensions) = (self.kernel.raw(), launch.dimensions as u32);
         let (items, block) = (items.as_ptr(), launch.block.as_ptr());
+        let first_id = match launch.offset {
+            [0, 0, 0] => null(),
+            _ => self.global_offset(launch)?,
+        };
         // SAFETY: the lock is held, the offsets are the last parameter, and the shape is checked.
         unsafe {
             if let Some(output) = output {
@@ -185,11 +195,14 @@ impl Kernel {
                 let bytes: &[u8] = bytemuck::cast_slice(offsets);
                 set[count].change(Kind::Value, bytes, || self.set(count, bytes))?;
             }
+            if self.has_direct_images {
+                self.copy_direct_images(queue, launch, true)?;
+            }
             call!(clEnqueueNDRangeKernel(
                 queue,
                 kernel,
                 dimensions,
-                null(),
+                first_id,
                 items,
                 block,
                 0,
@@ -199,6 +212,44 @@ impl Kernel {
         }
         .map_err(|cause| self.explain(cause, launch.block.iter().product(), &views))?;
         views.into_iter().for_each(Buffer::retire);
+        if self.has_direct_images {
+            // SAFETY: the caller's promise.
+            return unsafe { self.copy_direct_images(queue, launch, false) };
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn global_offset(&self, launch: &Launch<'_>) -> Result<*const usize> {
+        let end = |axis: usize| launch.offset[axis] + launch.grid[axis] * launch.block[axis];
+        if self.context.facts.nvidia && (0..3).any(|axis| end(axis) > 1 << 31) {
+            let message = "with a global offset, this driver's ids have to stay below 2^31; use a `cuda` device";
+            return Err(Error::new(ErrorKind::Shape, message));
+        }
+        Ok(launch.offset.as_ptr())
+    }
+
+    /// Before a launch, brings the memory up to date of each image whose memory it takes. After it,
+    /// does so for the objects of those that it wrote.
+    ///
+    /// # Safety
+    /// As for `launch`.
+    #[cold]
+    unsafe fn copy_direct_images(
+        &self,
+        queue: *mut c_void,
+        launch: &Launch<'_>,
+        is_before: bool,
+    ) -> Result<()> {
+        for (argument, parameter) in launch.arguments.iter().zip(&self.signature.parameters) {
+            if let Argument::Image { object: Some(image), writes, .. } = *argument
+                && parameter.is_direct
+                && (is_before || writes)
+            {
+                // SAFETY: the launch is ordered with the image's writes.
+                unsafe { Image::of(image)?.copy(queue, is_before, writes) }?;
+            }
+        }
         Ok(())
     }
 
@@ -282,7 +333,22 @@ impl Kernel {
                 views.push(view);
                 Ok(())
             }
-            Argument::Image { object: Some(image), .. } => set_buffer(setting, Buffer::of(image)?),
+            Argument::Image { object: Some(image), descriptor, sampler, .. }
+                if self.signature.parameters.get(index).is_some_and(|it| it.is_direct) =>
+            {
+                let image = Image::of(image)?;
+                let address = image.offset as u64 | u64::from(sampler.unwrap_or(0)) << 56;
+                let words: [u64; 4] = bytemuck::cast(ImageDescriptor { address, ..*descriptor });
+                offsets.extend(words);
+                set_buffer(setting, Buffer::of(&image.memory)?)
+            }
+            Argument::Image { object: Some(image), writes, sampler: None, .. } => {
+                let image = Image::of(image)?;
+                if writes {
+                    image.note_write();
+                }
+                set_buffer(setting, &image.object)
+            }
             Argument::Null => {
                 offsets.push(0);
                 setting.change(Kind::Memory, &[0; 8], || set_object(null_mut()))

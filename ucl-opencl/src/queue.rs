@@ -14,6 +14,7 @@ use crate::context::Context;
 use crate::driver::{Class, Owned};
 use crate::event::Event;
 use crate::flusher::Flushable;
+use crate::image::Image;
 use crate::kernel::Kernel;
 use crate::printing::Printing;
 use crate::{copy, pause};
@@ -139,8 +140,8 @@ impl Queue {
                 }
                 // Mapping and unmapping move managed memory already.
                 Command::Prefetch { .. } => Ok(()),
-                Command::LoadImage { image, buffer, offset, size } => {
-                    copy::load_image(queue, Buffer::of(image)?, Buffer::of(buffer)?, offset, size)
+                Command::CopyImage { image, to_memory } => {
+                    Image::of(image)?.copy(queue, to_memory, true)
                 }
                 _ => Err(Error::new(ErrorKind::Unsupported, "OpenCL cannot run this command")),
             }

@@ -40,6 +40,8 @@ fn parameter(kernel: &Owned, index: u32) -> Result<Parameter> {
     let (kind, space) = match (base, ask(CL_KERNEL_ARG_ADDRESS_QUALIFIER)?.value()) {
         ("image1d_buffer_t", _) => (ParameterKind::Texture, None),
         ("image2d_t", _) => (ParameterKind::Image, None),
+        ("image1d_t", _) => (ParameterKind::Image1d, None),
+        ("image3d_t", _) => (ParameterKind::Image3d, None),
         ("sampler_t", _) => (ParameterKind::Sampler, None),
         (_, CL_KERNEL_ARG_ADDRESS_GLOBAL) => (ParameterKind::Global, Some("__global")),
         (_, CL_KERNEL_ARG_ADDRESS_CONSTANT) => (ParameterKind::Constant, Some("__constant")),
@@ -59,5 +61,9 @@ fn parameter(kernel: &Owned, index: u32) -> Result<Parameter> {
     let mut parameter = Parameter::new(kind, data, type_name);
     parameter.name = Some(ask(CL_KERNEL_ARG_NAME)?.text()).filter(|name| !name.is_empty());
     parameter.read_only = space.map(|_| is_const || kind == ParameterKind::Constant);
+    if kind.image_axes().is_some() {
+        let access: u32 = ask(CL_KERNEL_ARG_ACCESS_QUALIFIER)?.value();
+        parameter.read_only = Some(access == CL_KERNEL_ARG_ACCESS_READ_ONLY);
+    }
     Ok(parameter)
 }

@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 use ucl::{Addressing, DynArg, DynBuffer, DynImage, DynType, Null, Parameter, Sampler};
 
-use crate::error::choose;
+use crate::error::{Result, choose};
 use crate::types::Type;
 
 #[pyclass(frozen, subclass, module = "ucl._ucl")]
@@ -18,6 +18,8 @@ enum Kind {
     /// With the type of its elements, unless the parameter tells.
     Local(usize, Option<DynType>),
     Image(DynImage),
+    /// CUDA's texture object or, with no sampler, its surface object.
+    Object(DynImage, Option<Sampler>),
     Sampler(Sampler),
 }
 
@@ -29,6 +31,11 @@ impl Argument {
     /// Whether another library may have a part in it.
     pub fn has_memory(&self) -> bool {
         matches!(self.0, Kind::Buffer(..) | Kind::Image(_))
+    }
+
+    pub fn image(&self) -> ucl::Result<&DynImage> {
+        let Kind::Image(image) = &self.0 else { return Err(wrong("it is no image")) };
+        Ok(image)
     }
 
     pub fn arg(&self, parameter: Option<&Parameter>) -> ucl::Result<DynArg<'_>> {
@@ -45,10 +52,12 @@ impl Argument {
                 }
                 _ => {
                     let message = "the kernel does not tell the type of its local memory; pass `ucl.Local(n, dtype)`";
-                    return Err(ucl::Error::new(ucl::ErrorKind::Argument, message));
+                    return Err(wrong(message));
                 }
             },
-            Kind::Image(image) => image.arg(),
+            Kind::Image(image) => image.arg_for(parameter),
+            Kind::Object(image, Some(sampler)) => image.sampled(*sampler),
+            Kind::Object(image, None) => image.arg_mut(),
             Kind::Sampler(sampler) => (*sampler).into(),
         })
     }
@@ -59,6 +68,10 @@ impl Argument {
     ) -> ucl::Result<Vec<DynArg<'a>>> {
         all.iter().enumerate().map(|(index, it)| it.get().arg(parameters.get(index))).collect()
     }
+}
+
+fn wrong(message: &str) -> ucl::Error {
+    ucl::Error::new(ucl::ErrorKind::Argument, message)
 }
 
 impl From<DynImage> for Argument {
@@ -73,6 +86,15 @@ impl Argument {
     #[new]
     fn new(other: Option<&Self>) -> Self {
         Self(other.map_or(Kind::Null, |other| other.0.clone()))
+    }
+
+    fn _object(&self, sampler: Option<&Self>) -> Result<Self> {
+        let sampler = match sampler {
+            Some(Self(Kind::Sampler(sampler))) => Some(*sampler),
+            Some(_) => return Err(wrong("it takes a `ucl.Sampler`").into()),
+            None => None,
+        };
+        Ok(Self(Kind::Object(self.image()?.clone(), sampler)))
     }
 
     #[staticmethod]

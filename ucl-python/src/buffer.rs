@@ -174,11 +174,16 @@ impl Buffer {
     }
 
     /// An image that holds a copy of it.
-    fn _image(&self, py: Python<'_>, queue: &Queue, size: [usize; 2]) -> Result<Argument> {
+    fn _image(&self, py: Python<'_>, queue: &Queue, size: Vec<usize>) -> Result<Argument> {
         let (queue, element) = (&queue.queue, self.buffer.element());
         Ok(py
-            .detach(|| DynImage::new(queue, size, element, &queue.download(&self.buffer)?))?
+            .detach(|| DynImage::new(queue, &size, element, &queue.download(&self.buffer)?))?
             .into())
+    }
+
+    fn _copy_image(&self, py: Python<'_>, queue: &Queue, image: &Argument) -> Result<()> {
+        let image = image.image()?;
+        Ok(py.detach(|| image.copy_to(&queue.queue, &self.buffer))?)
     }
 }
 

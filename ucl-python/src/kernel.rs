@@ -40,7 +40,8 @@ impl Kernel {
         Self { kernel: other.kernel.clone(), queue, block }
     }
 
-    #[pyo3(signature = (*args, cover = None, size = None, block = None, queue = None, grid = None))]
+    #[pyo3(signature = (*args, cover = None, size = None, block = None, queue = None, grid = None, offset = None))]
+    #[allow(clippy::too_many_arguments, reason = "they are Python's keywords")]
     fn __call__<'py>(
         this: &Bound<'py, Self>,
         args: &Bound<'py, PyTuple>,
@@ -49,10 +50,16 @@ impl Kernel {
         block: Given<'_, 'py>,
         queue: Given<'_, 'py>,
         grid: Given<'_, 'py>,
+        offset: Given<'_, 'py>,
     ) -> Result<Option<Bound<'py, PyAny>>> {
         let (py, Self { kernel, queue: own_queue, block: own_block }) = (this.py(), this.get());
-        let shape =
-            Shape::new(size, cover, grid, block.or(own_block.as_ref().map(|it| it.bind(py))))?;
+        let shape = Shape::new(
+            size,
+            cover,
+            grid,
+            block.or(own_block.as_ref().map(|it| it.bind(py))),
+            offset,
+        )?;
         let on = own_queue.as_ref().and_then(|own| match queue {
             Some(given) => given.cast::<Queue>().ok().map(Bound::get),
             None => Some(own.get()),

@@ -64,6 +64,7 @@ impl Shape {
         cover: Given<'_, '_>,
         grid: Given<'_, '_>,
         block: Given<'_, '_>,
+        offset: Given<'_, '_>,
     ) -> Result<Self> {
         let shape = match (size, cover, grid) {
             (Some(it), None, None) => {
@@ -79,6 +80,10 @@ impl Shape {
                 let message = "a launch takes one of size= (exactly so many items), cover= (at least so many) and grid= (so many blocks)";
                 return Err(PyTypeError::new_err(message).into());
             }
+        };
+        let shape = match offset {
+            Some(it) => with_extent!(Lengths::new("offset", it)?, |it| shape.offset(it)),
+            None => shape,
         };
         let Some(block) = block else { return Ok(Self(shape)) };
         Ok(Self(with_extent!(Lengths::new("block", block)?, |it| shape.block(it))))

@@ -58,3 +58,8 @@ __kernel void add_late(__global float *x, ulong steps)
         state ^= state << 13, state ^= state >> 17, state ^= state << 5;
     x[0] += state != 0;
 }
+
+kernel void paint(write_only image3d_t volume) {
+    int4 at = (int4)((int)get_global_id(0), (int)get_global_id(1), (int)get_global_id(2), 0);
+    write_imagei(volume, at, at + 10);
+}

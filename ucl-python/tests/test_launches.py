@@ -209,6 +209,16 @@ def test_images_samplers_and_textures(program: ucl.Program) -> None:
     assert out.tolist() == [15, 7]
 
 
+def test_volume_is_written_from_an_offset(program: ucl.Program) -> None:
+    wanted = np.zeros((2, 3, 4, 4), np.int32)
+    volume = ucl.Image(wanted, dimensions=3)
+    program.paint(volume, size=2, offset=(2, 1, 1))
+    wanted[1, 1, 2:] = [[12, 11, 11, 10], [13, 11, 11, 10]]
+    assert volume.numpy().tolist() == wanted.tolist()
+    with pytest.raises(ucl.ArgumentError, match="a 2D image"):
+        program.paint(ucl.Image(wanted[0]), size=1)
+
+
 CUDA = """
 __constant__ float offset;
 template <class T> __global__ void flip(T *x, T scale, float3 by, bool is_on) {

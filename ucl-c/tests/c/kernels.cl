@@ -37,3 +37,8 @@ __kernel void look(__read_only image1d_buffer_t line, __read_only image2d_t plan
     out[0] = read_imagef(line, 1).x;
     out[1] = read_imagef(plane, how, (float2)(x, 0.5f)).x;
 }
+
+__kernel void paint(__write_only image3d_t volume) {
+    int4 at = (int4)((int)get_global_id(0), (int)get_global_id(1), (int)get_global_id(2), 0);
+    write_imagei(volume, at, 100 * at.z + 10 * at.y + at.x);
+}

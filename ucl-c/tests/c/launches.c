@@ -101,6 +101,17 @@ static void kernel_reads_textures_and_images(void) {
   HOLDS(out, float, 5, 3);
 }
 
+static void kernel_writes_part_of_a_volume(void) {
+  SKIP_UNLESS(info.abilities & UCL_HAS_IMAGES, "the device has no images");
+  KERNEL(paint);
+  UPLOAD(out, int, 0, 0, 0, 0);
+  MAKE(ucl_image, volume, ucl_image_new_nd, queue, UCL_I32, ((int[]){7, 7, 7, 7}), 3, 2, 1, 2);
+  OK(UCL_LAUNCH(queue, paint, ucl_with_offset(ucl_exact(2), 0, 0, 1), volume));
+  OK(ucl_copy_from_image(queue, volume, out));
+  HOLDS(out, int, 7, 7, 100, 101);
+  FAILS(UCL_LAUNCH(queue, paint, ucl_exact(1), ucl_sampled(volume, UCL_SAMPLER_BORDER)), UCL_ERROR_ARGUMENT, "sampler");
+}
+
 static void bound_kernel_keeps_its_arguments(void) {
   KERNEL(add);
   UPLOAD(x, int, 0, 0);
@@ -150,6 +161,7 @@ int main(void) {
   RUN(shape_gives_its_items_and_blocks);
   RUN(struct_is_compared_by_field);
   RUN(kernel_reads_textures_and_images);
+  RUN(kernel_writes_part_of_a_volume);
   RUN(bound_kernel_keeps_its_arguments);
   RUN(graph_replays_what_it_recorded_and_takes_changes);
 }

@@ -242,7 +242,7 @@ TEST(structs_are_compared_by_field_with_no_allocation) {
   THROWS(ARGUMENT, "id", queue.launch(weigh, ucl::exact(2), physics::Swapped{}, bodies));
 }
 
-TEST(images_and_textures_are_read) {
+TEST(images_are_read_and_written) {
   if (!runs_unless(!device.has(UCL_HAS_IMAGES), "the device has no images")) return;
   auto line = queue.upload({5.f, 6.f}), out = queue.zeros<float>(2);
   auto image = queue.image(floats{0, 0}, 2, 1);
@@ -250,7 +250,13 @@ TEST(images_and_textures_are_read) {
   queue.launch(program.kernel("look"), ucl::exact(1), line.texture(), image, ucl::sampler(UCL_SAMPLER_LINEAR), 1.f,
                out);
   REQUIRE(queue.download(out) == floats{6, 5.5});
-  THROWS(INVALID, "2 texels", queue.image(floats{0, 0}, 2, 2));
+  THROWS(INVALID, "2 texels are no image of 2 x 2", queue.image(floats{0, 0}, 2, 2));
+
+  auto volume = queue.image(std::vector<int>(4, 7), 2, 1, 2);
+  auto painted = queue.zeros<int>(4);
+  queue.launch(program.kernel("paint"), ucl::exact(2).with_offset(0, 0, 1), volume);
+  queue.copy_from_image(volume, painted);
+  REQUIRE(queue.download(painted) == std::vector<int>{7, 7, 100, 101});
 }
 
 TEST(views_and_transfers_reach_their_elements) {

@@ -182,7 +182,7 @@ program launches
     call ucl_release(x, y)
   end block
 
-  call test('images and textures are read')
+  call test('images are read and written')
   images_test: block
     type(ucl_image) :: line, plane
     real :: found(2)
@@ -201,6 +201,15 @@ program launches
     call ucl_read(queue, y, found)
     call require(found(2) == 5.5)
     call ucl_release(kernel, x, y, line, plane)
+
+    kernel = ucl_program_kernel(program, 'paint')
+    plane = ucl_image_new(queue, reshape([7, 7, 7, 7], [2, 1, 2]), dimensions=3)
+    y = ucl_buffer_new(queue, UCL_I32, 4)
+    call ucl_launch(queue, kernel, ucl_exact([2, 1, 1], offset=[0, 0, 1]), plane)
+    call ucl_launch(queue, kernel, ucl_exact(1, offset=1), plane)
+    call ucl_copy_from_image(queue, plane, y)
+    call holds(y, [7, 1, 100, 101])
+    call ucl_release(kernel, y, plane)
   end block images_test
 
   call test('bound kernels and graphs change between runs')

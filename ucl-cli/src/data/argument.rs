@@ -6,9 +6,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap_lex::OsStrExt;
-use ucl::{DataType, Detail, Parameter, ParameterKind, Scalar, Signature, TypeLayout};
+use ucl::{DataType, Detail, Parameter, ParameterKind, Sampler, Scalar, Signature, TypeLayout};
 
 use super::array::{Array, Grouping, byte_count, group, restride};
+use super::image::{self, Form, Image};
 use super::{Number, is_number, list, npy, records};
 
 const FORMS: &str = "a number, `[1,2,3]`, `zeros:N`, `FILE.npy`, `local:N` or `null`";
@@ -20,6 +21,8 @@ pub enum Argument {
     Buffer(Elements),
     Local { element: DataType, count: usize },
     Null,
+    Image(Image),
+    Sampler(Sampler),
 }
 
 /// An array, as whole elements of a kernel's type.
@@ -72,14 +75,23 @@ pub fn parse_all(
         let parameter = signature.parameters.get(index).unwrap_or(&unknown);
         let typed = signature.detail == Detail::Types && index < wanted;
         let place = || format!("kernel `{name}`: argument {} (`{parameter}`)", index + 1);
-        Slot::new(text, parameter, typed, most_bytes).argument().with_context(place)
+        let slot = Slot::new(text, parameter, typed, most_bytes);
+        let argument = match (Form::split(slot.text), Form::of(parameter)) {
+            (Some((form, text)), _) => {
+                form.and_then(|form| Slot { text, ..slot }.image(form, parameter))
+            }
+            (None, Some(form)) => slot.image(form, parameter),
+            (None, None) => slot.argument(),
+        };
+        argument.with_context(place)
     };
     texts.iter().enumerate().map(parse).collect()
 }
 
 /// The file that an argument names, if it does.
 pub fn file_of(argument: &OsStr) -> Option<&Path> {
-    Some(Path::new(split_prefix(argument).1)).filter(|path| path.is_file())
+    let text = split_prefix(argument).1;
+    Some(Path::new(Form::split(text).map_or(text, |it| it.1))).filter(|path| path.is_file())
 }
 
 fn split_prefix(whole: &OsStr) -> (Option<Scalar>, &OsStr) {
@@ -126,7 +138,10 @@ impl<'a> Slot<'a> {
             (Some(Local), None) => bail!("give local memory as `local:N`, for N elements"),
             (_, Some(_)) => bail!("`local:N` is only for a `__local` pointer"),
             (Some(Value | Global | Constant) | None, None) => {}
-            _ => bail!("this command cannot pass images or samplers"),
+            (Some(ParameterKind::Sampler), None) => {
+                return image::sampler(text).map(Argument::Sampler);
+            }
+            _ => bail!("give an image, such as `f32:image2d:FILE.npy`"),
         }
         if text == "null" {
             return Ok(Argument::Null);
@@ -147,6 +162,14 @@ impl<'a> Slot<'a> {
             "it takes a number, not a buffer"
         );
         self.value(array)
+    }
+
+    fn image(self, form: Form, parameter: &Parameter) -> Result<Argument> {
+        let data =
+            parameter.read_as.first().map_or(DataType::Unknown, |&it| DataType::number(it, 1));
+        let array =
+            Self { data, layout: None, ..self }.array(self.text.to_string_lossy().trim())?;
+        form.image(array).map(Argument::Image)
     }
 
     fn array(&self, text: &str) -> Result<Array> {

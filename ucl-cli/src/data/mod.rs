@@ -3,6 +3,7 @@
 mod argument;
 mod array;
 mod dtype;
+mod image;
 mod list;
 mod literal;
 mod npy;
@@ -11,6 +12,7 @@ mod records;
 
 pub use argument::{Argument, Elements, file_of, parse_all};
 pub use array::Array;
+pub use image::Image;
 pub use npy::write;
 pub use number::{Number, is_number};
 pub use records::{Value, numbers};

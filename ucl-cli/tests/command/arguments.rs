@@ -25,6 +25,10 @@ fn every_sort_of_argument_arrives_intact() {
             ("scale --size 0 []", json!([[]])),
             ("count --size 5,3,2 [0] null", json!([[30]])),
             ("count --cover 5,3 --block 4,2 [0] null", json!([[32]])),
+            (
+                "resample --size 1 --offset 1 [[[1,2]],[[3,6]]] linear,edge [8,9] zeros:1x2x4",
+                json!([[0, 0, 0, 0, 4, 1, 0, 9]]),
+            ),
             // What the kernel prints stays out of the JSON.
             ("chatter --size 1 [7]", json!([[8]])),
         ] {
@@ -112,5 +116,19 @@ fn zeros_that_are_ambiguous_or_too_many_are_refused() {
     for (length, part) in [("0x10", "decimal"), ("1000000000000", "too large for the device")] {
         let shop = one_device();
         shop.command(&format!("run types.cl scale --size 1 zeros:{length}")).fails_with(&[part]);
+    }
+}
+
+#[test]
+fn unfit_images_and_samplers_are_explained() {
+    for (arguments, phrase) in [
+        ("[[1,2]] edge [8] zeros:1x1", "[depth, height, width]"),
+        ("[[[1]]] edge [8] zeros:1x1x3", "2 or 4 channels"),
+        ("[[[1]]] edge,zero [8] zeros:1x1", "`zero` does not fit"),
+        ("i32:[[[1]]] edge [8] zeros:1x1", "the kernel reads `f32`"),
+    ] {
+        one_device()
+            .command(&format!("run types.cl resample --size 1 {arguments}"))
+            .fails_with(&[phrase]);
     }
 }

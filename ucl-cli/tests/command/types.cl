@@ -46,3 +46,9 @@ typedef struct { char tag; float3 at; point ends[2]; } body;
 __kernel void lift(__global body *b, point by) { b[get_global_id(0)].at.z += by.y; }
 
 __kernel void total(__global float4 *v) { v->x += v->y + v->z + v->w; }
+
+kernel void resample(read_only image3d_t from, sampler_t how, image1d_buffer_t table, write_only image2d_t to) {
+    int x = get_global_id(0), y = get_global_id(1);
+    float between = read_imagef(from, how, (float4)(x + 0.5f, y + 0.5f, 1, 0)).x;
+    write_imagei(to, (int2)(x, y), (int4)((int)between, x, y, read_imagei(table, x).x));
+}

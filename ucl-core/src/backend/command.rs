@@ -52,16 +52,13 @@ pub enum Command<'a> {
         /// Towards the host, not the device.
         to_host: bool,
     },
-    /// Copies all texels into a 2D image that [`Device::image`](super::Device::image) made.
-    LoadImage {
-        /// The image.
+    /// Brings an image that [`Device::image`](super::Device::image) made up to date with its memory.
+    /// A backend whose objects hold no texels of their own does nothing.
+    CopyImage {
+        /// The image, which is no texture.
         image: &'a Arc<dyn Buffer>,
-        /// The memory that holds the rows, with no padding.
-        buffer: &'a Arc<dyn Buffer>,
-        /// Where they start.
-        offset: usize,
-        /// The image's width and height in texels.
-        size: [usize; 2],
+        /// The other way: the memory gets what kernels have written.
+        to_memory: bool,
     },
     /// Runs a graph that [`Device::graph`](super::Device::graph) made.
     Replay(&'a Arc<dyn Graph>),
@@ -110,6 +107,8 @@ pub struct Launch<'a> {
     pub grid: [usize; 3],
     /// Items of a block in each dimension.
     pub block: [usize; 3],
+    /// The global id of the first item. A kernel on CUDA has one only if it was built for it.
+    pub offset: [usize; 3],
     /// One for each parameter.
     pub arguments: &'a [Argument<'a>],
     /// The block's dynamic local memory, which holds every [`Argument::Local`].
@@ -146,6 +145,11 @@ pub enum Argument<'a> {
         object: Option<&'a Arc<dyn Buffer>>,
         /// What the C++ preludes read instead.
         descriptor: &'a ImageDescriptor,
+        /// Whether the kernel may write it.
+        writes: bool,
+        /// Set where CUDA C++ takes it as a texture object with these [`sampler_bits`] or, if it
+        /// `writes`, as a surface object. A texture's bits are 0.
+        sampler: Option<u32>,
     },
     /// A sampler, made of [`sampler_bits`].
     Sampler(u32),
@@ -155,12 +159,18 @@ pub enum Argument<'a> {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct ImageDescriptor {
-    pub(crate) address: u64,
-    pub(crate) width: u64,
-    pub(crate) height: u64,
-    pub(crate) channels: u32,
+    /// Of the first texel, or 0 on a backend whose buffers are no addresses.
+    pub address: u64,
+    /// Texels in a row.
+    pub width: u64,
+    /// Rows in a slice.
+    pub height: u32,
+    /// Slices.
+    pub depth: u32,
+    /// 1, 2 or 4, each of 4 bytes.
+    pub channels: u32,
     /// OpenCL's `cl_channel_type`.
-    pub(crate) channel_type: u32,
+    pub channel_type: u32,
 }
 
 /// The parts of a sampler: the values of OpenCL C's `CLK_` constants in the C++ preludes.
@@ -187,6 +197,9 @@ impl Argument<'_> {
         };
         let length = match *self {
             Self::Value(bytes) => return bytes,
+            Self::Image { object: Some(object), sampler: Some(bits), .. } => {
+                put(&(object.handle() | bits as usize).to_ne_bytes())
+            }
             Self::Image { descriptor, .. } => return bytemuck::bytes_of(descriptor),
             Self::Memory { buffer, offset, .. } => put(&(buffer.handle() + offset).to_ne_bytes()),
             Self::Null => put(&0_usize.to_ne_bytes()),
@@ -199,9 +212,10 @@ impl Argument<'_> {
 
 impl Launch<'_> {
     /// For a backend whose buffers are addresses: calls `with` on an array that points at each
-    /// argument, and then at the number of dimensions as a `u32`.
+    /// argument, and then at the number of dimensions and the offset, as four `usize`s.
     ///
     /// Memory is its address, local memory its offset as a `u32`, and an image its descriptor.
+    /// A texture object is its handle, with its sampler in the low bits.
     #[inline(always)]
     pub fn with_pointers<R>(&self, with: impl FnOnce(&mut [*mut c_void]) -> R) -> R {
         let count = self.arguments.len();
@@ -211,8 +225,8 @@ impl Launch<'_> {
             words.grow(count);
             pointers.grow(count + 1);
         }
-        let (words, start, mut dimensions) =
-            (words.as_mut_ptr(), pointers.as_mut_ptr(), self.dimensions as u32);
+        let (words, start, [x, y, z]) = (words.as_mut_ptr(), pointers.as_mut_ptr(), self.offset);
+        let mut last = [self.dimensions, x, y, z];
         // SAFETY: both vectors have the capacity, and each element is written before it is read.
         let pointers = unsafe {
             for (index, argument) in self.arguments.iter().enumerate() {
@@ -231,7 +245,7 @@ impl Launch<'_> {
                 };
                 start.add(index).write(pointer.cast_mut().cast());
             }
-            start.add(count).write((&raw mut dimensions).cast());
+            start.add(count).write((&raw mut last).cast());
             std::slice::from_raw_parts_mut(start, count + 1)
         };
         with(pointers)

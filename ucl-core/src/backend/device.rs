@@ -4,9 +4,10 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::{
-    Access, Binary, Buffer, Compiler, Foreign, Graph, HeldCommand, MemoryKind, Program, Queue,
+    Access, Binary, Buffer, Compiler, Foreign, Graph, HeldCommand, ImageDescriptor, MemoryKind,
+    Program, Queue,
 };
-use crate::{DeviceInfo, Error, ErrorKind, Result, Scalar};
+use crate::{DeviceInfo, Error, ErrorKind, ParameterKind, Result, Scalar};
 
 /// A family of devices behind one driver.
 pub trait Backend: Send + Sync {
@@ -37,14 +38,33 @@ pub struct ImageLayout<'a> {
     pub buffer: &'a Arc<dyn Buffer>,
     /// Where they start, in bytes: a multiple of 512.
     pub offset: usize,
-    /// Texels in a row.
-    pub width: usize,
-    /// The rows of an image, which has no padding; `None` for a texture.
-    pub height: Option<usize>,
+    /// The kind of parameter that takes it.
+    pub kind: ParameterKind,
+    /// Its width, height and depth. Rows have no padding.
+    pub size: [usize; 3],
     /// The type of a channel: `F32`, `I32` or `U32`.
     pub scalar: Scalar,
     /// 1, 2 or 4.
     pub channels: usize,
+}
+
+impl ImageLayout<'_> {
+    /// The same for a kernel.
+    pub fn descriptor(&self) -> ImageDescriptor {
+        let Self { buffer, offset, size: [width, height, depth], .. } = *self;
+        ImageDescriptor {
+            address: if buffer.is_address() { (buffer.handle() + offset) as u64 } else { 0 },
+            width: width as u64,
+            height: height as u32,
+            depth: depth as u32,
+            channels: self.channels as u32,
+            channel_type: match self.scalar {
+                Scalar::I32 => 0x10d9,
+                Scalar::U32 => 0x10dc,
+                _ => 0x10de,
+            },
+        }
+    }
 }
 
 /// An open device.
@@ -108,8 +128,8 @@ pub trait Device: Any + Send + Sync {
     /// and outlives the result.
     unsafe fn wrap_buffer(&self, handle: usize, bytes: usize) -> Result<Arc<dyn Buffer>>;
 
-    /// The driver's own object for a texture or image, if it has one. A texture's reads the
-    /// buffer itself; an image's is filled by [`Command::LoadImage`](super::Command::LoadImage).
+    /// The driver's own object for a texture or image, if it has one. A texture's uses the
+    /// buffer itself; an image's is filled by [`Command::CopyImage`](super::Command::CopyImage).
     ///
     /// # Safety
     /// The texels are as [`ImageLayout`] says, and lie within a buffer of this device.

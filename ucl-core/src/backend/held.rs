@@ -25,6 +25,7 @@ enum Held {
         dimensions: usize,
         grid: [usize; 3],
         block: [usize; 3],
+        offset: [usize; 3],
         arguments: Vec<HeldArgument>,
         local_bytes: usize,
     },
@@ -46,11 +47,9 @@ enum Held {
         bytes: usize,
         to_host: bool,
     },
-    LoadImage {
+    CopyImage {
         image: Arc<dyn Buffer>,
-        buffer: Arc<dyn Buffer>,
-        offset: usize,
-        size: [usize; 2],
+        to_memory: bool,
     },
     Replay(Arc<dyn Graph>),
 }
@@ -59,13 +58,22 @@ impl HeldCommand {
     /// Copies `command`.
     pub fn new(command: &Command<'_>) -> Self {
         Self(match *command {
-            Command::Launch(Launch { kernel, dimensions, grid, block, arguments, local_bytes }) => {
+            Command::Launch(Launch {
+                kernel,
+                dimensions,
+                grid,
+                block,
+                offset,
+                arguments,
+                local_bytes,
+            }) => {
                 let arguments = arguments.iter().map(HeldArgument::new).collect();
                 Held::Launch {
                     kernel: kernel.clone(),
                     dimensions,
                     grid,
                     block,
+                    offset,
                     arguments,
                     local_bytes,
                 }
@@ -79,8 +87,8 @@ impl HeldCommand {
             Command::Prefetch { buffer, offset, bytes, to_host } => {
                 Held::Prefetch { buffer: buffer.clone(), offset, bytes, to_host }
             }
-            Command::LoadImage { image, buffer, offset, size } => {
-                Held::LoadImage { image: image.clone(), buffer: buffer.clone(), offset, size }
+            Command::CopyImage { image, to_memory } => {
+                Held::CopyImage { image: image.clone(), to_memory }
             }
             Command::Replay(graph) => Held::Replay(graph.clone()),
         })
@@ -90,13 +98,22 @@ impl HeldCommand {
     pub fn with<R>(&self, with: impl FnOnce(&Command<'_>) -> R) -> R {
         let mut lent = SmallVec::<[Argument<'_>; INLINE_ARGUMENTS]>::new();
         with(&match self.0 {
-            Held::Launch { ref kernel, dimensions, grid, block, ref arguments, local_bytes } => {
+            Held::Launch {
+                ref kernel,
+                dimensions,
+                grid,
+                block,
+                offset,
+                ref arguments,
+                local_bytes,
+            } => {
                 lent.extend(arguments.iter().map(HeldArgument::lend));
                 Command::Launch(Launch {
                     kernel,
                     dimensions,
                     grid,
                     block,
+                    offset,
                     arguments: &lent,
                     local_bytes,
                 })
@@ -110,9 +127,7 @@ impl HeldCommand {
             Held::Prefetch { ref buffer, offset, bytes, to_host } => {
                 Command::Prefetch { buffer, offset, bytes, to_host }
             }
-            Held::LoadImage { ref image, ref buffer, offset, size } => {
-                Command::LoadImage { image, buffer, offset, size }
-            }
+            Held::CopyImage { ref image, to_memory } => Command::CopyImage { image, to_memory },
             Held::Replay(ref graph) => Command::Replay(graph),
         })
     }
@@ -149,10 +164,22 @@ impl HeldPlace {
 #[derive(Clone)]
 enum HeldArgument {
     Value(SmallVec<[u8; 16]>),
-    Memory { buffer: Arc<dyn Buffer>, offset: usize, bytes: usize },
+    Memory {
+        buffer: Arc<dyn Buffer>,
+        offset: usize,
+        bytes: usize,
+    },
     Null,
-    Local { offset: usize, bytes: usize },
-    Image { object: Option<Arc<dyn Buffer>>, descriptor: ImageDescriptor },
+    Local {
+        offset: usize,
+        bytes: usize,
+    },
+    Image {
+        object: Option<Arc<dyn Buffer>>,
+        descriptor: ImageDescriptor,
+        writes: bool,
+        sampler: Option<u32>,
+    },
     Sampler(u32),
 }
 
@@ -165,8 +192,8 @@ impl HeldArgument {
             }
             Argument::Null => Self::Null,
             Argument::Local { offset, bytes } => Self::Local { offset, bytes },
-            Argument::Image { object, descriptor } => {
-                Self::Image { object: object.cloned(), descriptor: *descriptor }
+            Argument::Image { object, descriptor, writes, sampler } => {
+                Self::Image { object: object.cloned(), descriptor: *descriptor, writes, sampler }
             }
             Argument::Sampler(bits) => Self::Sampler(bits),
         }
@@ -180,8 +207,8 @@ impl HeldArgument {
             }
             Self::Null => Argument::Null,
             Self::Local { offset, bytes } => Argument::Local { offset, bytes },
-            Self::Image { ref object, ref descriptor } => {
-                Argument::Image { object: object.as_ref(), descriptor }
+            Self::Image { ref object, ref descriptor, writes, sampler } => {
+                Argument::Image { object: object.as_ref(), descriptor, writes, sampler }
             }
             Self::Sampler(bits) => Argument::Sampler(bits),
         }

@@ -57,6 +57,9 @@ pub(crate) struct Recipe {
     /// Whether it is a saved program's, which has no files but the embedded ones.
     #[serde(skip)]
     pub is_sealed: bool,
+    /// Whether it is the second build that a global offset needs on CUDA.
+    #[serde(skip)]
+    pub global_offset: bool,
 }
 
 /// What the front end came across.
@@ -113,6 +116,7 @@ impl Recipe {
             files: Files::new(),
             seen: Files::new(),
             is_sealed: false,
+            global_offset: self.global_offset,
         }
     }
 
@@ -168,6 +172,7 @@ impl Recipe {
         let mut options = Options::default();
         (options.strict_math, options.debug) = (self.strict_math, self.debug);
         options.checking = if self.checked { Checking::Bounds } else { Checking::Off };
+        options.global_offset = self.global_offset;
         options.raw_flags.clone_from(&self.raw_flags);
         self.options.iter().try_for_each(|option| options.add(option))?;
         Ok(options)

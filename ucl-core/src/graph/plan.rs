@@ -71,7 +71,9 @@ impl Plan {
     /// Takes in that the launch at `index` has replaced `old`, if it can.
     pub(super) fn follow(&mut self, steps: &[Step], index: usize, old: &Step) -> bool {
         let new = &steps[index];
-        if new.commands.len() != old.commands.len() {
+        // A global offset may take another of the backend's kernels.
+        let has_offset = |step: &Step| Some(step.bound()?.shape()?.first_id() != [0; 3]);
+        if new.commands.len() != old.commands.len() || has_offset(new) != has_offset(old) {
             return false;
         }
         if !new.memory.iter().map(identity).eq(old.memory.iter().map(identity)) {

@@ -15,11 +15,26 @@ use crate::{
 /// An argument with its type erased.
 #[derive(Clone, Copy)]
 pub enum Passed<'a> {
-    Value { bytes: &'a [u8], element: Element },
-    Memory { region: Region<'a>, element: Element, mutable: bool },
+    Value {
+        bytes: &'a [u8],
+        element: Element,
+    },
+    Memory {
+        region: Region<'a>,
+        element: Element,
+        mutable: bool,
+    },
     Null,
-    Local { len: usize, element: Element },
-    Image(&'a Arc<Texels>),
+    Local {
+        len: usize,
+        element: Element,
+    },
+    /// A `sampler` is that of CUDA's texture object.
+    Image {
+        texels: &'a Arc<Texels>,
+        mutable: bool,
+        sampler: Option<Sampler>,
+    },
     Sampler(Sampler),
 }
 
@@ -82,7 +97,7 @@ pub(crate) use sealed::{Pass, PassAll};
 /// | a number, vector or struct | a [`Pod`] value with the same numbers in the same places |
 /// | a `__global` or `__constant` pointer | `&` or `&mut` to a buffer, matrix, view or mirrored array; a view; [`Null`] |
 /// | a `__local` pointer | [`Local`] |
-/// | an image or sampler | `&`[`Texture`], `&`[`Image`], [`Sampler`] |
+/// | an image or sampler | `&` or `&mut` to a [`Texture`] or an [`Image`]; [`Sampler`] |
 /// | one of another type than the argument's | [`Cast`] |
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed to a kernel",
@@ -149,17 +164,17 @@ impl<T: Pod> Pass for Local<T> {
     }
 }
 
-impl<T> Pass for &Texture<T> {
-    fn pass(&self) -> Passed<'_> {
-        Passed::Image(&self.0)
-    }
+macro_rules! pass_image {
+    ($($mutable:literal for $image:ty),*) => {$(
+        impl<T> Pass for $image {
+            fn pass(&self) -> Passed<'_> {
+                Passed::Image { texels: &self.0, mutable: $mutable, sampler: None }
+            }
+        }
+    )*};
 }
 
-impl<T> Pass for &Image<T> {
-    fn pass(&self) -> Passed<'_> {
-        Passed::Image(&self.0)
-    }
-}
+pass_image!(false for &Texture<T>, false for &Image<T>, true for &mut Texture<T>, true for &mut Image<T>);
 
 impl Pass for Sampler {
     fn pass(&self) -> Passed<'_> {

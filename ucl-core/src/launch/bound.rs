@@ -46,7 +46,7 @@ enum Held {
     Memory { region: HeldRegion, element: Element, mutable: bool },
     Null,
     Local { len: usize, element: Element },
-    Image(Arc<Texels>),
+    Image { texels: Arc<Texels>, mutable: bool, sampler: Option<Sampler> },
     Sampler(Sampler),
 }
 
@@ -59,7 +59,9 @@ impl Held {
             }
             Passed::Null => Self::Null,
             Passed::Local { len, element } => Self::Local { len, element },
-            Passed::Image(texels) => Self::Image(texels.clone()),
+            Passed::Image { texels, mutable, sampler } => {
+                Self::Image { texels: texels.clone(), mutable, sampler }
+            }
             Passed::Sampler(sampler) => Self::Sampler(sampler),
         }
     }
@@ -75,7 +77,9 @@ impl Pass for Held {
             }
             Self::Null => Passed::Null,
             Self::Local { len, element } => Passed::Local { len, element },
-            Self::Image(ref texels) => Passed::Image(texels),
+            Self::Image { ref texels, mutable, sampler } => {
+                Passed::Image { texels, mutable, sampler }
+            }
             Self::Sampler(sampler) => Passed::Sampler(sampler),
         }
     }
@@ -174,6 +178,14 @@ impl BoundKernel {
             let write = held.pass().memory(parameters.get(index))?.1;
             let Held::Memory { region, element, .. } = held else { return None };
             Some((index, region, *element, write))
+        })
+    }
+
+    /// Each image argument with its position, and whether the kernel may write it.
+    pub(crate) fn images_mut(&mut self) -> impl Iterator<Item = (usize, &mut Arc<Texels>, bool)> {
+        self.arguments.iter_mut().enumerate().filter_map(|(index, held)| match held {
+            Held::Image { texels, mutable, .. } => Some((index, texels, *mutable)),
+            _ => None,
         })
     }
 

@@ -8,8 +8,8 @@ use super::{Args, Null, Passed};
 use crate::memory::{HasRegion, Region, flatten};
 use crate::types::{Element, Origin};
 use crate::{
-    Access, DataType, DynBuffer, DynImage, DynType, Error, Parameter, ParameterKind, Pod, Result,
-    Sampler, TypeLayout, View, ViewMut,
+    Access, DataType, DynBuffer, DynImage, DynType, Error, Image, Parameter, ParameterKind, Pod,
+    Result, Sampler, TypeLayout, View, ViewMut,
 };
 
 /// Bytes that are said to be of some type, and are checked as an argument of that type would be.
@@ -191,9 +191,34 @@ impl DynBuffer {
 }
 
 impl DynImage {
-    /// As an argument.
+    /// As an argument passed by `&`.
     pub fn arg(&self) -> DynArg<'_> {
-        DynArg(Passed::Image(&self.0))
+        DynArg(Passed::Image { texels: &self.0, mutable: false, sampler: None })
+    }
+
+    /// As an argument passed by `&mut`, which in CUDA C++ is a surface object.
+    pub fn arg_mut(&self) -> DynArg<'_> {
+        DynArg(Passed::Image { texels: &self.0, mutable: true, sampler: None })
+    }
+
+    /// As the argument for a kernel's `parameter`: by `&mut` if that is an image that it may write.
+    pub fn arg_for(&self, parameter: Option<&Parameter>) -> DynArg<'_> {
+        let is_output =
+            |it: &Parameter| it.kind.image_axes().is_some() && it.read_only == Some(false);
+        if parameter.is_some_and(is_output) { self.arg_mut() } else { self.arg() }
+    }
+
+    /// [`Image::sampled`].
+    pub fn sampled(&self, sampler: Sampler) -> DynArg<'_> {
+        DynArg(Passed::Image { texels: &self.0, mutable: false, sampler: Some(sampler) })
+    }
+}
+
+impl<T> Image<T> {
+    /// As a `cudaTextureObject_t` that reads through `sampler`. `&image` reads the nearest texel, and
+    /// outside the image the nearest on the edge.
+    pub fn sampled(&self, sampler: Sampler) -> DynArg<'_> {
+        DynArg(Passed::Image { texels: &self.0, mutable: false, sampler: Some(sampler) })
     }
 }
 

@@ -2,29 +2,43 @@
 
 use super::Passed;
 use crate::backend::Access;
-use crate::memory::Region;
+use crate::memory::{Region, Texels};
 use crate::size::Bytes;
 use crate::types::{Accepted, Element, compare_fields};
-use crate::{DataType, Detail, DeviceInfo, Parameter, ParameterKind, Scalar, Signature};
+use crate::{DataType, Detail, DeviceInfo, Parameter, ParameterKind, Sampler, Scalar, Signature};
 
 /// Why an argument does not suit its parameter.
 #[derive(Clone, Copy)]
 pub(super) enum Mismatch {
     Kind,
     Type,
-    Size { wanted: usize, passed: usize },
+    Size {
+        wanted: usize,
+        passed: usize,
+    },
     Fields,
     Range,
     Padded,
-    Partial { size: usize },
-    Length { lanes: usize },
-    Alignment { wanted: usize, passed: usize },
+    Partial {
+        size: usize,
+    },
+    Length {
+        lanes: usize,
+    },
+    Alignment {
+        wanted: usize,
+        passed: usize,
+    },
     Pinned,
     Hint(Access),
-    TooLarge { limit: u64 },
+    TooLarge {
+        limit: u64,
+    },
     Texel(Scalar),
     Repeats,
     Blends,
+    /// An image that is passed in the wrong way.
+    Usage(&'static str),
 }
 
 type Verdict = Result<(), Mismatch>;
@@ -37,7 +51,7 @@ pub(super) fn check(
     passed: &Passed<'_>,
     device: &DeviceInfo,
 ) -> Verdict {
-    use ParameterKind::{Constant, Global, Image, Local, Sampler, Texture, Value};
+    use ParameterKind::{Constant, Global, Local, Sampler, Value};
     if signature.detail < Detail::Types {
         return check_untyped(parameter.data, passed);
     }
@@ -70,14 +84,22 @@ pub(super) fn check(
         (Local, Passed::Local { len, element }) => {
             check_pointee(parameter, accepted, element, len.wrapping_mul(element.size))
         }
-        (Texture | Image, Passed::Image(texels)) if texels.is_2d == (parameter.kind == Image) => {
+        (kind, Passed::Image { texels, mutable, sampler }) if kind == texels.kind => {
+            if sampler.is_some() {
+                return Err(Mismatch::Usage(
+                    " with a sampler, which is an argument of its own here",
+                ));
+            } else if !mutable && parameter.read_only == Some(false) {
+                return Err(Mismatch::Usage(" as `&`; pass it as `&mut`"));
+            }
+            check_memory(texels.memory.region(), mutable)?;
             let suits = parameter.read_as.is_empty() || parameter.read_as.contains(&texels.scalar);
             suits.then_some(()).ok_or(Mismatch::Texel(texels.scalar))
         }
-        (Value, Passed::Image(texels))
-            if !signature.portable && texels.handle != 0 && is_handle(parameter.data) =>
+        (Value, Passed::Image { texels, mutable, sampler })
+            if !signature.portable && is_handle(parameter.data) =>
         {
-            Ok(())
+            check_object(texels, mutable, sampler)
         }
         (Sampler, Passed::Sampler(sampler)) => {
             if sampler.blends() && parameter.read_as.iter().any(|scalar| !scalar.is_float()) {
@@ -110,9 +132,28 @@ pub(super) fn check_untyped(data: DataType, passed: &Passed<'_>) -> Verdict {
             }
         }
         Passed::Memory { region, mutable, .. } if takes_address => check_memory(region, mutable),
-        Passed::Null | Passed::Image(_) if takes_address => Ok(()),
+        Passed::Null if takes_address => Ok(()),
+        Passed::Image { texels, mutable, sampler } if takes_address => {
+            check_object(texels, mutable, sampler)
+        }
         Passed::Local { .. } | Passed::Sampler(_) if data == DataType::Unknown => Ok(()),
         _ => Err(Mismatch::Kind),
+    }
+}
+
+/// The rules of CUDA's texture and surface objects.
+fn check_object(texels: &Texels, mutable: bool, sampler: Option<Sampler>) -> Verdict {
+    match sampler {
+        _ if texels.kind == ParameterKind::Texture && (mutable || sampler.is_some()) => {
+            Err(Mismatch::Usage(" as a surface or with a sampler, which only an image can be"))
+        }
+        Some(sampler) if sampler.blends() && !texels.scalar.is_float() => {
+            Err(Mismatch::Usage(" of integers with a sampler that blends"))
+        }
+        Some(sampler) if !sampler.is_defined() => {
+            Err(Mismatch::Usage(" with a sampler that repeats without normalised coordinates"))
+        }
+        _ => Ok(()),
     }
 }
 
@@ -242,7 +283,10 @@ pub(super) fn describe(
         Passed::Memory { element, .. } => format!("a buffer of `{element}`"),
         Passed::Null => "a null pointer".into(),
         Passed::Local { element, .. } => format!("local memory of `{element}`"),
-        Passed::Image(texels) => if texels.is_2d { "an image" } else { "a texture" }.into(),
+        Passed::Image { texels, .. } => match texels.kind {
+            ParameterKind::Texture => "a texture".into(),
+            kind => format!("a {}D image", kind.image_axes().unwrap_or(1)),
+        },
         Passed::Sampler(_) => "a sampler".into(),
     };
     let reason = match mismatch {
@@ -280,8 +324,11 @@ pub(super) fn describe(
         ),
         Mismatch::Texel(scalar) => {
             let read = parameter.and_then(|it| it.read_as.first()).map_or("", |it| it.rust_name());
-            format!(" whose texels are `{}`; the kernel reads `{read}`", scalar.rust_name())
+            let is_written = parameter.is_some_and(|it| it.read_only == Some(false));
+            let verb = if is_written { "writes" } else { "reads" };
+            format!(" whose texels are `{}`; the kernel {verb} `{read}`", scalar.rust_name())
         }
+        Mismatch::Usage(why) => why.into(),
         Mismatch::Repeats => " that repeats without normalised coordinates".into(),
         Mismatch::Blends => " that blends, and the kernel reads integers through it".into(),
     };

@@ -11,7 +11,8 @@ use crate::backend::{Access, Argument, Command, INLINE_ARGUMENTS, Launch};
 use crate::memory::Region;
 use crate::order::Use;
 use crate::program::may_write;
-use crate::{DataType, Detail, Device, Error, ErrorKind, Kernel, Parameter, Result};
+use crate::{Addressing, DataType, Detail, Device, Error, ErrorKind, Kernel, Parameter};
+use crate::{ParameterKind, Result, Sampler};
 
 /// Each part of dynamic local memory is aligned for the widest load at least.
 const LOCAL_ALIGNMENT: usize = 16;
@@ -83,8 +84,12 @@ pub(crate) fn prepare<'a, R>(
             Some(geometry) => geometry,
             None => shape.resolve(kernel, info, local_bytes > 0).map_err(refuse)?,
         };
-    let (kernel, arguments) = (kernel.backend(), &arguments[..count]);
-    let launch = Launch { kernel, dimensions, grid, block, arguments, local_bytes };
+    let (offset, arguments) = (shape.first_id(), &arguments[..count]);
+    let kernel = match offset {
+        [0, 0, 0] => kernel.backend(),
+        _ => kernel.backend_for_offset().map_err(refuse)?,
+    };
+    let launch = Launch { kernel, dimensions, grid, block, offset, arguments, local_bytes };
     with((dimensions > 0).then_some(&Command::Launch(launch)), uses)
 }
 
@@ -108,7 +113,7 @@ impl<'a> Passed<'a> {
                 let is_unknown = !is_told && region.allocation.block.access != Access::ReadOnly;
                 Some((region, mutable || is_unknown || parameter.is_some_and(may_write)))
             }
-            Self::Image(texels) => Some((texels.memory.region(), false)),
+            Self::Image { texels, mutable, .. } => Some((texels.memory.region(), mutable)),
             _ => None,
         }
     }
@@ -146,11 +151,21 @@ impl Kernel {
                 *local_bytes = offset.saturating_add(bytes);
                 Argument::Local { offset, bytes }
             }
-            Passed::Image(texels) if self.is_native_cuda() => {
-                Argument::Value(bytemuck::bytes_of(&texels.handle))
-            }
-            Passed::Image(texels) => {
-                Argument::Image { object: texels.object.as_ref(), descriptor: &texels.descriptor }
+            Passed::Image { texels, mutable, sampler } => {
+                let is_typed = self.signature().detail == Detail::Types;
+                let is_object = self.is_native_cuda()
+                    || (is_typed && parameter.is_some_and(|it| it.kind != texels.kind));
+                let bits = match texels.kind {
+                    ParameterKind::Texture => 0,
+                    _ => sampler.unwrap_or(Sampler::nearest(Addressing::ClampToEdge)).0,
+                };
+                let (object, descriptor) = (texels.object.as_ref(), &texels.descriptor);
+                Argument::Image {
+                    object,
+                    descriptor,
+                    writes: mutable,
+                    sampler: is_object.then_some(bits),
+                }
             }
             Passed::Sampler(sampler) => Argument::Sampler(sampler.0),
         };

@@ -101,6 +101,7 @@ pub struct Shape {
     counting: Counting,
     size: Size,
     block: Option<Size>,
+    offset: [usize; 3],
 }
 
 /// A shape that suits its kernel and device.
@@ -115,25 +116,40 @@ impl Shape {
     /// At least `items`, rounded up to whole blocks. The kernel has to guard its tail.
     #[inline]
     pub fn covering(items: impl Extent) -> Self {
-        Self { counting: Counting::Covering, size: items.lengths(), block: None }
+        Self { counting: Counting::Covering, size: items.lengths(), block: None, offset: [0; 3] }
     }
 
     /// Exactly `items`, which the block has to divide.
     #[inline]
     pub fn exact(items: impl Extent) -> Self {
-        Self { counting: Counting::Exact, size: items.lengths(), block: None }
+        Self { counting: Counting::Exact, size: items.lengths(), block: None, offset: [0; 3] }
     }
 
     /// A number of blocks, as in CUDA.
     #[inline]
     pub fn grid(blocks: impl Extent) -> Self {
-        Self { counting: Counting::Grid, size: blocks.lengths(), block: None }
+        Self { counting: Counting::Grid, size: blocks.lengths(), block: None, offset: [0; 3] }
     }
 
     /// Sets the items of a block.
     #[inline]
     pub fn block(self, items: impl Extent) -> Self {
         Self { block: Some(items.lengths()), ..self }
+    }
+
+    /// Sets the global id of the first item, as OpenCL's global offset does. Group ids still start at 0.
+    ///
+    /// On CUDA, the first launch with an offset builds its program once more. CUDA C++ has none.
+    #[inline]
+    pub fn offset(self, first: impl Extent) -> Self {
+        let Size { lengths: mut offset, dimensions } = first.lengths();
+        offset[dimensions..].fill(0);
+        Self { offset, ..self }
+    }
+
+    #[inline(always)]
+    pub(crate) fn first_id(&self) -> [usize; 3] {
+        self.offset
     }
 
     /// The commonest shapes, which have one dimension and are right, in a few instructions.
@@ -158,6 +174,7 @@ impl Shape {
         let most =
             kernel.resources().largest_block.min(device.max_block_items).min(device.max_block[0]);
         if self.size.dimensions != 1
+            || !matches!(self.offset, [0, 0, 0])
             || !(1..=most).contains(&block)
             || signature.required_block.is_some_and(|required| required != [block, 1, 1])
         {
@@ -225,6 +242,12 @@ impl Shape {
             {
                 return Err(self.grid_refusal(block, axis, grid[axis], device));
             }
+            if run.and_then(|run| run.checked_add(self.offset[axis])).is_none() {
+                let (offset, name) = (self.offset[axis], AXES[axis]);
+                return Err(refusal(format!(
+                    "from an offset of {offset} in {name}, its ids do not fit a `size_t`"
+                )));
+            }
         }
         if grid.iter().try_fold(items, |items, &blocks| items.checked_mul(blocks)).is_none() {
             return Err(refusal(format!(
@@ -232,8 +255,9 @@ impl Shape {
                 significant(grid)
             )));
         }
+        let shifted = self.offset.iter().rposition(|&first| first > 0).map_or(0, |axis| axis + 1);
         Ok(Geometry {
-            dimensions: self.size.dimensions.max(block.dimensions),
+            dimensions: self.size.dimensions.max(block.dimensions).max(shifted),
             grid,
             block: block.lengths,
         })

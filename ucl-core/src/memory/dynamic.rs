@@ -262,15 +262,20 @@ impl fmt::Debug for DynGuard {
 pub struct DynImage(pub(crate) Arc<Texels>);
 
 impl DynImage {
-    /// Its width and height in texels.
-    pub fn size(&self) -> [usize; 2] {
-        self.0.size()
+    /// Its width in texels, and its height and depth if it has them.
+    pub fn size(&self) -> Vec<usize> {
+        self.0.size()[..self.0.kind.image_axes().unwrap_or(1)].to_vec()
+    }
+
+    /// The type of its texels.
+    pub fn element(&self) -> DynType {
+        DynType(self.0.element)
     }
 }
 
 impl fmt::Debug for DynImage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [width, height] = self.size();
-        write!(f, "DynImage({width} x {height} of {})", self.0.element)
+        let size = Vec::from_iter(self.size().iter().map(usize::to_string)).join(" x ");
+        write!(f, "DynImage({size} of {})", self.0.element)
     }
 }

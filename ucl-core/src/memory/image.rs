@@ -1,4 +1,4 @@
-//! Read-only textures and images, and samplers.
+//! Textures and images, and samplers.
 
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use super::{Buffer, HasRegion, HeldRegion, Region};
 use crate::backend::{self, Access, ImageDescriptor, ImageLayout, sampler_bits};
 use crate::caller::require_free_caller;
 use crate::types::Element;
-use crate::{Device, Error, ErrorKind, Result, Scalar};
+use crate::{Device, Error, ErrorKind, ParameterKind, Result, Scalar};
 
 /// A buffer as an `image1d_buffer_t`, or as a `cudaTextureObject_t` in CUDA C++. It shows later
 /// changes to the buffer, and keeps it alive.
@@ -18,7 +18,10 @@ use crate::{Device, Error, ErrorKind, Result, Scalar};
 /// A texel is an `f32`, `i32` or `u32`, or a vector of 2 or 4 of them.
 pub struct Texture<T>(pub(crate) Arc<Texels>, PhantomData<fn() -> T>);
 
-/// An `image2d_t` for kernels to read. Its texels are as a [`Texture`]'s.
+/// An `image1d_t`, `image2d_t` or `image3d_t`. Its texels are as a [`Texture`]'s.
+///
+/// A kernel that writes it takes it by `&mut`. In CUDA C++, `&image` is a `cudaTextureObject_t`
+/// and `&mut image` a `cudaSurfaceObject_t`.
 ///
 /// ```
 /// use ucl::{Addressing, Sampler, Shape};
@@ -44,9 +47,8 @@ pub struct Texels {
     pub(crate) descriptor: ImageDescriptor,
     pub(crate) scalar: Scalar,
     pub(crate) element: Element,
-    pub(crate) is_2d: bool,
-    /// The object's handle, as CUDA C++ takes it.
-    pub(crate) handle: u64,
+    /// The kind of parameter that takes it.
+    pub(crate) kind: ParameterKind,
 }
 
 impl Texels {
@@ -54,26 +56,27 @@ impl Texels {
     pub(crate) fn of_line(line: Region<'_>, element: Element) -> Result<Arc<Self>> {
         let (device, len) = (line.device(), line.bytes() / element.size);
         require_texel_count(device, "the texture", len, device.info().max_texture)?;
-        Self::new(line, element, None)
+        Self::new(line, element, ParameterKind::Texture, &[len])
     }
 
-    pub(crate) fn size(&self) -> [usize; 2] {
-        [self.descriptor.width as usize, self.descriptor.height as usize]
+    pub(crate) fn size(&self) -> [usize; 3] {
+        let ImageDescriptor { width, height, depth, .. } = self.descriptor;
+        [width as usize, height as usize, depth as usize]
     }
 
-    /// A texture, or with a `height` an image.
+    /// `region` holds the texels of this `size`, with no gaps.
     pub(crate) fn new(
         region: Region<'_>,
         element: Element,
-        height: Option<usize>,
+        kind: ParameterKind,
+        size: &[usize],
     ) -> Result<Arc<Self>> {
-        let width = region.layout.width / element.size;
         let (device, buffer, offset) =
             (region.device(), &region.allocation.block.buffer, region.buffer_offset());
-        let (scalar, channels, channel_type) = match element.number {
-            Some((scalar @ Scalar::F32, channels @ (1 | 2 | 4))) => (scalar, channels, 0x10de),
-            Some((scalar @ Scalar::I32, channels @ (1 | 2 | 4))) => (scalar, channels, 0x10d9),
-            Some((scalar @ Scalar::U32, channels @ (1 | 2 | 4))) => (scalar, channels, 0x10dc),
+        let (scalar, channels) = match element.number {
+            Some((scalar @ (Scalar::F32 | Scalar::I32 | Scalar::U32), lanes @ (1 | 2 | 4))) => {
+                (scalar, lanes.into())
+            }
             _ => {
                 let message = format!(
                     "`{element}` cannot be a texel; use `f32`, `i32`, `u32` or a vector of 2 or 4"
@@ -91,29 +94,13 @@ impl Texels {
                 "kernels read a texture, so its buffer cannot be `WriteOnly`",
             ));
         }
-        let layout =
-            ImageLayout { buffer, offset, width, height, scalar, channels: channels.into() };
+        let size = [0, 1, 2].map(|axis| size.get(axis).copied().unwrap_or(1));
+        let layout = ImageLayout { buffer, offset, kind, size, scalar, channels };
         // SAFETY: the texels are the region, which was checked above.
         let object =
             unsafe { device.0.backend.image(layout) }.map_err(|error| device.explain(error))?;
-        let address = if buffer.is_address() { (buffer.handle() + offset) as u64 } else { 0 };
-        let descriptor = ImageDescriptor {
-            address,
-            width: width as u64,
-            height: height.unwrap_or(1) as u64,
-            channels: channels.into(),
-            channel_type,
-        };
-        let handle = object.as_ref().map_or(0, |object| object.handle() as u64);
-        Ok(Arc::new(Self {
-            memory: region.to_held(),
-            object,
-            descriptor,
-            element,
-            scalar,
-            is_2d: height.is_some(),
-            handle,
-        }))
+        let (memory, descriptor) = (region.to_held(), layout.descriptor());
+        Ok(Arc::new(Self { memory, object, descriptor, element, scalar, kind }))
     }
 }
 
@@ -167,6 +154,11 @@ impl<T> Image<T> {
     pub fn height(&self) -> usize {
         self.0.size()[1]
     }
+
+    /// The number of slices, each of so many rows.
+    pub fn depth(&self) -> usize {
+        self.0.size()[2]
+    }
 }
 
 /// What a [`Sampler`] reads outside the image.
@@ -193,7 +185,7 @@ impl Sampler {
         Self::new(sampler_bits::FILTER_NEAREST, addressing)
     }
 
-    /// Blends the four nearest texels of an `f32` image. GPUs may weigh them with as few as 8 bits.
+    /// Blends the nearest texels of an `f32` image. GPUs may weigh them with as few as 8 bits.
     pub fn linear(addressing: Addressing) -> Self {
         Self::new(sampler_bits::FILTER_LINEAR, addressing)
     }

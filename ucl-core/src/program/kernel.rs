@@ -1,7 +1,7 @@
 //! A kernel of a program.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::Usual;
 use crate::backend::{self, Checking, Dialect};
@@ -32,6 +32,7 @@ pub struct Kernel {
 
 pub(super) struct KernelState {
     backend: Arc<dyn backend::Kernel>,
+    with_offset: OnceLock<Arc<dyn backend::Kernel>>,
     name: Arc<str>,
     signature: Signature,
     /// The same with the parameters for the variables of its program.
@@ -68,6 +69,7 @@ impl KernelState {
             resources,
             can_fail: is_checked || backend.can_fail(),
             backend,
+            with_offset: OnceLock::new(),
             is_native_cuda,
         }
     }
@@ -105,6 +107,11 @@ impl Kernel {
     #[inline]
     pub(crate) fn backend(&self) -> &Arc<dyn backend::Kernel> {
         &self.state.backend
+    }
+
+    /// The same kernel of its program's second build.
+    pub(super) fn with_offset(&self) -> &OnceLock<Arc<dyn backend::Kernel>> {
+        &self.state.with_offset
     }
 
     #[inline]

@@ -4,6 +4,7 @@ mod builder;
 mod kept;
 mod kernel;
 mod load;
+mod offset;
 mod options;
 mod saved;
 mod storage;
@@ -60,6 +61,8 @@ struct ProgramState {
     instances: Mutex<BTreeMap<String, Program>>,
     variables: Mutex<BTreeMap<String, Arc<Allocation>>>,
     has_variables: AtomicBool,
+    /// Its second build on CUDA, once a launch has had a global offset.
+    with_offset: Mutex<Option<Program>>,
     /// A buffer for each variable of portable source.
     storage: Vec<Arc<Allocation>>,
 }
@@ -111,6 +114,7 @@ impl Program {
             instances,
             variables,
             has_variables: false.into(),
+            with_offset: Mutex::default(),
             storage,
         })))
     }

@@ -61,6 +61,7 @@ impl Queue {
             checks: checks.clone(),
             kernel: kernel.launched_signature().clone(),
             items: [0, 1].map(|axis| launch.grid[axis] as u64 * launch.block[axis] as u64),
+            first_id: launch.offset,
             reaches: reaches.clone(),
         };
 
@@ -151,6 +152,7 @@ struct Launched {
     kernel: Arc<Signature>,
     /// Along x and y.
     items: [u64; 2],
+    first_id: [usize; 3],
     /// For each argument.
     reaches: Vec<Option<Reach>>,
 }
@@ -160,7 +162,8 @@ impl Launched {
         let finding = Finding::read(words)?;
         let site = self.checks.sites.get(finding.site as usize)?;
         let ([width, height], item) = (self.items, finding.item);
-        let (x, y, z) = (item % width, item / width % height, item / width / height);
+        let place = [item % width, item / width % height, item / width / height];
+        let [x, y, z] = [0, 1, 2].map(|axis| place[axis].wrapping_add(self.first_id[axis] as u64));
         let verb = match site.action {
             Action::Read | Action::Update => "read",
             Action::Write | Action::Atomic => "wrote",

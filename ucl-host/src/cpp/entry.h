@@ -9,8 +9,8 @@ template <class T> UCL_HOST_INLINE T argument(const void *from) {
 }
 
 UCL_HOST_INLINE ucl_item item_at(const work &w, xyz group, xyz local, const fiber *self) {
-    xyz global = {group.x * w.block.x + local.x, group.y * w.block.y + local.y,
-                  group.z * w.block.z + local.z};
+    xyz global = {w.offset.x + group.x * w.block.x + local.x, w.offset.y + group.y * w.block.y + local.y,
+                  w.offset.z + group.z * w.block.z + local.z};
     return {w.grid, w.block, group, local, global, unsigned(w.dimensions), w.local_memory, self, w.parting};
 }
 

@@ -37,6 +37,7 @@ struct work {
     size dimensions;
     xyz grid, block;
     ucl_host::parting *parting;
+    xyz offset;
 };
 
 // An item that can wait at a barrier. `Fiber` in abi.rs starts with these members.
@@ -63,6 +64,7 @@ struct ucl_item {
     UCL_HOST_INLINE unsigned work_dim() const { return dimensions; }
     UCL_HOST_INLINE size global_size(unsigned d) const { return grid.at(d, 1) * block.at(d, 1); }
     UCL_HOST_INLINE size global_id(unsigned d) const { return global.at(d, 0); }
+    UCL_HOST_INLINE size global_offset(unsigned d) const { return global_id(d) - group_id(d) * local_size(d) - local_id(d); }
     UCL_HOST_INLINE size local_size(unsigned d) const { return block.at(d, 1); }
     UCL_HOST_INLINE size local_id(unsigned d) const { return local.at(d, 0); }
     UCL_HOST_INLINE size num_groups(unsigned d) const { return grid.at(d, 1); }
@@ -74,7 +76,7 @@ struct ucl_item {
 
     // The first item of another row of the block.
     UCL_HOST_INLINE ucl_item in_row(size y, size z) const {
-        ucl_host::xyz ids = {group.x * block.x, group.y * block.y + y, group.z * block.z + z};
+        ucl_host::xyz ids = {global.x - local.x, global.y - local.y + y, global.z - local.z + z};
         return {grid, block, group, {0, y, z}, ids, dimensions, memory, fiber, parting};
     }
 

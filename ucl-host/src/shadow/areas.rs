@@ -52,6 +52,16 @@ impl Areas {
                     buffers.push((addresses.clone(), may_write));
                     areas.names.push(Name { addresses, name, strides, may_write });
                 }
+                Argument::Image { descriptor: image, writes: may_write, .. } => {
+                    let texel = size_of::<u32>() * image.channels as usize;
+                    let row = texel * image.width as usize;
+                    let (start, slice) = (image.address as usize, row * image.height as usize);
+                    let addresses = start..start + slice * image.depth as usize;
+                    let strides =
+                        [slice, row, texel][3 - parameter.kind.image_axes().unwrap_or(3)..].into();
+                    buffers.push((addresses.clone(), may_write));
+                    areas.names.push(Name { addresses, name, strides, may_write });
+                }
                 _ => {}
             }
         }

@@ -31,6 +31,7 @@ pub(crate) struct Shadow<'a> {
     kernel: &'a str,
     grid: [usize; 3],
     block: [usize; 3],
+    offset: [usize; 3],
     order: Order,
     areas: Areas,
     /// For each watch, the area that it last used.
@@ -66,6 +67,7 @@ impl<'a> Shadow<'a> {
             kernel: &signature.name,
             grid: launch.grid,
             block: launch.block,
+            offset: launch.offset,
             order: Order::new(items),
             areas: Areas::of(launch, signature, local_memory),
             guesses: vec![0; watches.len()],

@@ -75,7 +75,8 @@ impl Shadow<'_> {
     /// By its global id.
     pub(super) fn work_item(&self, block: usize, item: usize) -> String {
         let (group, local) = (position(block, self.grid), position(item, self.block));
-        let [x, y, z] = [0, 1, 2].map(|axis| group[axis] * self.block[axis] + local[axis]);
+        let [x, y, z] =
+            [0, 1, 2].map(|axis| self.offset[axis] + group[axis] * self.block[axis] + local[axis]);
         format!("work-item ({x}, {y}, {z})")
     }
 }

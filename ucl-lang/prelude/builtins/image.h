@@ -1,64 +1,90 @@
-// Read-only images, sampled in software by the formulas of OpenCL's specification.
+// Images, sampled in software by the formulas of OpenCL's specification.
 
 //: sampler_t
 using sampler_t = uint;
 
 //: _image
 // `ImageDescriptor` in ucl-core.
-template <int Dimensions> struct image {
-    const uint *texels;
-    ulong width, height;
-    uint channels, channel_type;
+template <int Axes> struct image {
+    uint *texels;
+    ulong width;
+    uint height, depth, channels, channel_type;
 };
 
-//: image1d_buffer_t
-using image1d_buffer_t = image<1>;
+//: image1d_buffer_t image1d_t
+using $N = image<1>;
 
 //: image2d_t
 using image2d_t = image<2>;
 
-//: get_image_width
-template <int Dimensions> inline int get_image_width(image<Dimensions> from) { return int(from.width); }
+//: image3d_t
+using image3d_t = image<3>;
 
-//: get_image_height
-inline int get_image_height(image<2> from) { return int(from.height); }
+//: get_image_width get_image_height get_image_depth
+template <int Axes> inline int $N(image<Axes> from) { return int(from.$B); }
 
 //: get_image_dim
-inline vec<int, 2> get_image_dim(image<2> from) {
-    vec<int, 2> r{};
-    r[0] = int(from.width);
-    r[1] = int(from.height);
+template <int Axes> inline vec<int, Axes == 2 ? 2 : 4> get_image_dim(image<Axes> from) {
+    vec<int, Axes == 2 ? 2 : 4> r{};
+    r[0] = int(from.width), r[1] = int(from.height);
+    if constexpr (Axes == 3) r[2] = int(from.depth);
     return r;
 }
 
 //: get_image_channel_data_type
-template <int Dimensions>
-inline int get_image_channel_data_type(image<Dimensions> from) { return int(from.channel_type); }
+template <int Axes> inline int get_image_channel_data_type(image<Axes> from) { return int(from.channel_type); }
 
 //: get_image_channel_order
 // CLK_R, CLK_RG or CLK_RGBA.
-template <int Dimensions> inline int get_image_channel_order(image<Dimensions> from) {
+template <int Axes> inline int get_image_channel_order(image<Axes> from) {
     return from.channels == 1 ? 0x10b0 : from.channels == 2 ? 0x10b2 : 0x10b5;
 }
 
+//: _place_of
+template <class T> struct place { T x, y, z; };
+template <class T> inline place<T> place_of(T at) { return {at, 0, 0}; }
+template <class T> inline place<T> place_of(vec<T, 2> at) { return {at[0], at[1], 0}; }
+template <class T> inline place<T> place_of(vec<T, 4> at) { return {at[0], at[1], at[2]}; }
+
+//: _has_texel
+template <int Axes> inline bool has_texel(image<Axes> in, int x, int y, int z) {
+    return uint(x) < uint(in.width) && (Axes < 2 || uint(y) < in.height) && (Axes < 3 || uint(z) < in.depth);
+}
+
+//: _texel_address
+template <int Axes> inline uint *texel_address(image<Axes> in, int x, int y, int z) {
+    ulong row = (Axes < 3 ? 0 : ulong(uint(z)) * in.height) + (Axes < 2 ? 0 : uint(y));
+    return in.texels + (row * in.width + uint(x)) * in.channels;
+}
+
+//: ucl_texel_address
+template <int Axes, class At> inline ulong ucl_texel_address(image<Axes> in, At at) {
+    auto [x, y, z] = place_of(at);
+    return ulong(texel_address(in, x, y, z));
+}
+
 //: _texel
+#ifdef UCL_CUDA
+template <bool Changes, class T> inline T loaded(const uint *from) {
+    return Changes ? *reinterpret_cast<const T *>(from) : __ldg(reinterpret_cast<const T *>(from));
+}
+#endif
 // A place outside the image has the border colour: 0, with an alpha of 1 if the image stores none.
-template <class T, int Dimensions> inline vec<T, 4> texel(image<Dimensions> from, int x, int y) {
+template <class T, bool Changes = false, int Axes> inline vec<T, 4> texel(image<Axes> from, int x, int y, int z) {
     uint r = 0, g = 0, b = 0, a = from.channels == 4 ? 0 : bit_cast<uint>(T(1));
-    if (uint(x) < uint(from.width) && (Dimensions == 1 || uint(y) < uint(from.height))) {
-        ulong index = uint(y) * from.width + uint(x);
+    if (has_texel(from, x, y, z)) {
+        const uint *p = texel_address(from, x, y, z);
 #ifdef UCL_CUDA
         if (from.channels == 4) {
-            ::uint4 four = __ldg(reinterpret_cast<const ::uint4 *>(from.texels) + index);
+            ::uint4 four = loaded<Changes, ::uint4>(p);
             r = four.x, g = four.y, b = four.z, a = four.w;
         } else if (from.channels == 2) {
-            ::uint2 two = __ldg(reinterpret_cast<const ::uint2 *>(from.texels) + index);
+            ::uint2 two = loaded<Changes, ::uint2>(p);
             r = two.x, g = two.y;
         } else {
-            r = __ldg(from.texels + index);
+            r = loaded<Changes, uint>(p);
         }
 #else
-        const uint *p = from.texels + index * from.channels;
         r = p[0];
         if (from.channels >= 2) g = p[1];
         if (from.channels == 4) b = p[2], a = p[3];
@@ -94,29 +120,62 @@ struct taps {
         second = addressed(index + 1, size, sampler);
         weight = s - floor(s);
     }
+    int side(bool is_second) const { return is_second ? second : first; }
+    float share(bool is_second) const { return is_second ? weight : 1 - weight; }
 };
 
 //: _sampled
-template <class T> inline vec<T, 4> sampled(image<2> from, uint sampler, vec<float, 2> at) {
-    bool blend = is_real<T>() && (sampler & linear);
-    taps x(at[0], int(from.width), sampler, blend), y(at[1], int(from.height), sampler, blend);
-    vec<T, 4> colour = texel<T>(from, x.first, y.first);
-    if constexpr (is_real<T>()) {
-        if (!blend) return colour;
-        float a = x.weight, b = y.weight;
-        colour = colour * ((1 - a) * (1 - b));
-        colour = (ucl_fma)(texel<T>(from, x.second, y.first), a * (1 - b), colour);
-        colour = (ucl_fma)(texel<T>(from, x.first, y.second), (1 - a) * b, colour);
-        colour = (ucl_fma)(texel<T>(from, x.second, y.second), a * b, colour);
-        if (from.channels != 4) colour[3] = 1;
+template <class T, int Axes, class S> inline vec<T, 4> sampled(image<Axes> from, uint sampler, S u, S v, S w) {
+    const int width = int(from.width), height = int(from.height), depth = int(from.depth);
+    if constexpr (!is_real<S>()) {
+        return texel<T>(from, addressed(u, width, sampler), addressed(v, height, sampler), addressed(w, depth, sampler));
+    } else {
+        bool blend = is_real<T>() && (sampler & linear);
+        taps x(u, width, sampler, blend), y(v, height, sampler, blend), z(w, depth, sampler, blend);
+        vec<T, 4> colour = texel<T>(from, x.first, y.first, z.first);
+        if constexpr (is_real<T>()) {
+            if (!blend) return colour;
+            UCL_UNROLL for (int i = 0; i < 1 << Axes; ++i) {
+                float weight = x.share(i & 1) * (Axes < 2 ? 1 : y.share(i & 2)) * (Axes < 3 ? 1 : z.share(i & 4));
+                if (i == 0) colour = colour * weight;
+                else colour = (ucl_fma)(texel<T>(from, x.side(i & 1), y.side(i & 2), z.side(i & 4)), weight, colour);
+            }
+            if (from.channels != 4) colour[3] = 1;
+        }
+        return colour;
     }
-    return colour;
 }
 
 //: +read_image
-inline vec<$T, 4> $N(image<1> from, int at) { return texel<$T>(from, at, 0); }
-inline vec<$T, 4> $N(image<2> from, vec<int, 2> at) { return texel<$T>(from, at[0], at[1]); }
-inline vec<$T, 4> $N(image<2> from, uint sampler, vec<int, 2> at) {
-    return texel<$T>(from, addressed(at[0], int(from.width), sampler), addressed(at[1], int(from.height), sampler));
+template <int Axes, class At> inline vec<$T, 4> $N(image<Axes> from, At at) {
+    auto [x, y, z] = place_of(at);
+    return texel<$T>(from, x, y, z);
 }
-inline vec<$T, 4> $N(image<2> from, uint sampler, vec<float, 2> at) { return sampled<$T>(from, sampler, at); }
+template <int Axes, class At> inline vec<$T, 4> $N(image<Axes> from, uint sampler, At at) {
+    auto [x, y, z] = place_of(at);
+    return sampled<$T>(from, sampler, x, y, z);
+}
+
+//: +direct_read_image
+template <int Axes, class At> inline vec<$T, 4> $N(image<Axes> from, At at) {
+    auto [x, y, z] = place_of(at);
+    return texel<$T, true>(from, x, y, z);
+}
+
+//: +write_image
+// As on a GPU, a write outside the image does nothing.
+template <int Axes, class At> inline void $N(image<Axes> to, At at, vec<$T, 4> colour) {
+    auto [x, y, z] = place_of(at);
+    if (!has_texel(to, x, y, z)) return;
+    uint *p = texel_address(to, x, y, z);
+    uint r = bit_cast<uint>(colour[0]), g = bit_cast<uint>(colour[1]), b = bit_cast<uint>(colour[2]), a = bit_cast<uint>(colour[3]);
+#ifdef UCL_CUDA
+    if (to.channels == 4) *reinterpret_cast<::uint4 *>(p) = ::uint4{r, g, b, a};
+    else if (to.channels == 2) *reinterpret_cast<::uint2 *>(p) = ::uint2{r, g};
+    else *p = r;
+#else
+    p[0] = r;
+    if (to.channels >= 2) p[1] = g;
+    if (to.channels == 4) p[2] = b, p[3] = a;
+#endif
+}

@@ -111,9 +111,11 @@ UCL_NORMALIZE($T, 2) UCL_NORMALIZE($T, 3) UCL_NORMALIZE($T, 4)
     }
 #define UCL_READS(T, name, read) \
     UCL_READ(T, name, read, (image, at), image1d_buffer_t image, int at) \
-    UCL_READ(T, name, read, (image, at), image2d_t image, int2 at) \
-    UCL_READ(T, name, read, (image, sampler, at), image2d_t image, sampler_t sampler, int2 at) \
-    UCL_READ(T, name, read, (image, sampler, at), image2d_t image, sampler_t sampler, float2 at)
+    UCL_READS_OF(T, name, read, image1d_t, ) UCL_READS_OF(T, name, read, image2d_t, 2) UCL_READS_OF(T, name, read, image3d_t, 4)
+#define UCL_READS_OF(T, name, read, Image, n) \
+    UCL_READ(T, name, read, (image, at), Image image, int##n at) \
+    UCL_READ(T, name, read, (image, sampler, at), Image image, sampler_t sampler, int##n at) \
+    UCL_READ(T, name, read, (image, sampler, at), Image image, sampler_t sampler, float##n at)
 #endif
 
 //: !read_imagef | | take_over_on_pocl

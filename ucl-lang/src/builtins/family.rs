@@ -1,4 +1,4 @@
-//! The built-ins whose names carry their types: `convert_`, `as_`, `vload`, `vstore`, `read_image`.
+//! The built-ins whose names carry their types: `convert_`, `as_`, `vload`, `vstore`, those of texels.
 
 use super::types::spelling;
 use crate::{DataType, Scalar};
@@ -50,14 +50,27 @@ pub(super) fn member(name: &str) -> Option<Member> {
         let rounds = member.form != "vstore";
         (rounds || mode.is_none()).then(|| Member { mode: mode.unwrap_or("to_even"), ..member })
     } else {
-        let element = match name {
-            "read_imagef" => "float",
-            "read_imagei" => "int",
-            "read_imageui" => "uint",
-            _ => return None,
-        };
-        Some(Member::new("read_image", element, 4))
+        texel(name)
     }
+}
+
+/// A function that reads or writes an image.
+fn texel(name: &str) -> Option<Member> {
+    let (function, suffix) = name.split_once("_image")?;
+    let form = match function {
+        "read" => "read_image",
+        "write" => "write_image",
+        "ucl_direct_read" => "direct_read_image",
+        "ucl_direct_write" => "direct_write_image",
+        _ => return None,
+    };
+    let element = match suffix {
+        "f" => "float",
+        "i" => "int",
+        "ui" => "uint",
+        _ => return None,
+    };
+    Some(Member::new(form, element, 4))
 }
 
 fn conversion(rest: &str) -> Option<Member> {

@@ -84,18 +84,11 @@ pub(crate) fn lanes_and_stride(name: &str) -> (u64, u64) {
 pub(crate) fn refusal(name: &str) -> Option<&'static str> {
     let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     let reason = match name {
-        "write_imagef" | "write_imagei" | "write_imageui" | "write_imageh" => {
-            "images are read-only; write to a buffer"
+        "image1d_array_t" | "image2d_array_t" | "get_image_array_size" => {
+            "there are no arrays of images; use an image with one more dimension"
         }
-        "image1d_t"
-        | "image1d_array_t"
-        | "image2d_array_t"
-        | "image2d_depth_t"
-        | "image3d_t"
-        | "get_image_depth"
-        | "get_image_array_size"
-        | "read_imageh" => {
-            "the only images are `image1d_buffer_t` and `image2d_t`, of `float`, `int` or `uint`"
+        "image2d_depth_t" | "read_imageh" | "write_imageh" => {
+            "an image holds `float`, `int` or `uint`"
         }
         _ if starts(&["sub_group_non_uniform_", "intel_sub_group_"]) => SUB_GROUPS,
         _ => return None,

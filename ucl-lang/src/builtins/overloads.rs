@@ -11,7 +11,8 @@
 //! | `A`, `G` | A pointer to `T` that a block shares; the source of a group copy |
 //! | `L`, `S`; `h`, `H` | Pointers to lanes of `T`, to load and to store; the same for `half` |
 //! | `e`, `E` | An event; a pointer to events |
-//! | `x`, `X`, `s` | Any image; an `image2d_t`; a sampler |
+//! | `x`, `X`, `Z` | Any image; one with a height; one with a depth |
+//! | `r`, `R`, `w`; `s` | An image to read, to sample, to write; a sampler |
 //! | `p`, `q` | A place in an image; one that may lie between texels |
 
 use super::family;
@@ -86,7 +87,7 @@ impl Overloads {
             'c' | 'm' => "mask",
             'T' | 'v' | 'b' => "value",
             'e' => "event",
-            'x' | 'X' => "image",
+            'x' | 'X' | 'Z' | 'r' | 'R' | 'w' => "image",
             's' => "sampler",
             'p' | 'q' => "place",
             _ => "pointer",
@@ -117,7 +118,10 @@ pub(crate) fn of(name: &str) -> Option<Overloads> {
         let (parameters, family) = match member.form {
             "vload" => ("nL", Number),
             "vstore" => ("TnS", Number),
-            "read_image" => ("xp|Xsq", Number),
+            "read_image" => ("rp|Rsq", Number),
+            "write_image" if member.element == "float" => ("wpT", FLOAT),
+            "write_image" if member.element == "int" => ("wpT", Only(Scalar::I32)),
+            "write_image" => ("wpT", Only(Scalar::U32)),
             _ if starts(&["vload"]) => ("nh", Number),
             _ if starts(&["vstore"]) => ("TnH", Real),
             _ if starts(&["as_"]) => ("b", Number),
@@ -175,6 +179,7 @@ pub(crate) fn of(name: &str) -> Option<Overloads> {
         "atomic_cmpxchg" | "atom_cmpxchg" => ("ATT", Word, ONE),
         _ if starts(&["atom"]) => ("AT", Word, ONE),
         "get_image_height" | "get_image_dim" => ("X", Number, ONE),
+        "get_image_depth" => ("Z", Number, ONE),
         _ if starts(&["get_image_"]) => ("x", Number, ONE),
         _ if library::takes_axis(name) => ("n", Number, ONE),
         _ if starts(&["get_"]) => ("", Number, ONE),

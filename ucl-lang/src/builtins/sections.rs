@@ -53,7 +53,7 @@ const EVERYWHERE: &[&str] = files!("item", "checks");
 const PTX: &[&str] = files!("sub_group", "sub_group_places", "sub_group_lanes", "sub_group_ptx");
 const INTEL: &[&str] = files!("sub_group", "sub_group_lanes", "sub_group_intel");
 const SLOTS: &[&str] = files!("sub_group", "sub_group_places", "sub_group_slots");
-const OPENCL: &[&str] = files!("opencl", "opencl_repairs");
+const OPENCL: &[&str] = files!("opencl", "opencl_images", "opencl_repairs");
 const NVIDIA_REPAIRS: &[&str] = files!("opencl_nvidia");
 
 #[derive(Clone, Copy)]
@@ -130,7 +130,9 @@ impl Library {
 
     fn member(&self, name: &str) -> Option<Member> {
         // Of OpenCL's own families, only saturating conversions are ever replaced.
-        let is_ours = |member: &Member| member.saturate || self.dialect != Dialect::OpenCl;
+        let is_ours = |member: &Member| {
+            member.saturate || name.starts_with("ucl_") || self.dialect != Dialect::OpenCl
+        };
         family::member(name)
             .filter(|member| self.forms.contains_key(member.form) && is_ours(member))
     }

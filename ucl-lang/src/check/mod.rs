@@ -7,6 +7,7 @@ mod convert;
 mod derived;
 mod function;
 mod half;
+mod image;
 mod initializer;
 mod name;
 mod object;

@@ -55,6 +55,8 @@ impl<'a> Checker<'a, '_> {
     /// A name that the user has not declared, and so may be OpenCL's or Geryon's.
     fn predefined(&self, name: &'a str) -> Result<&'a Expr<'a>> {
         let build = self.build();
+        // An image that a kernel both writes and reads lies in global memory on every backend.
+        let name = if name == "CLK_IMAGE_MEM_FENCE" { "CLK_GLOBAL_MEM_FENCE" } else { name };
         if let Some((value, scalar)) = library::constant(name) {
             if scalar.is_float() {
                 return Ok(build.literal(value, scalar));

@@ -1,7 +1,7 @@
 //! Chooses among a built-in's overloads and converts the arguments to it, so that no compiler has a
 //! choice or a complaint.
 
-use super::Checker;
+use super::{Checker, image};
 use crate::Scalar;
 use crate::builtins::overloads::{self, Family, Overloads};
 use crate::constant::{self, Value};
@@ -224,15 +224,12 @@ impl<'a> Checker<'a, '_> {
             'e' if argument.is_null() => Ok(build.convert(build.int(0), Kind::Opaque("event_t"))),
             'e' => such(opaque("event_t"), "an `event_t` or 0"),
             'E' => self.pointer(argument, Kind::Opaque("event_t").into(), &[Space::Private], true),
-            'x' => such(opaque("image2d_t") || opaque("image1d_buffer_t"), "an image"),
-            'X' => such(opaque("image2d_t"), "an `image2d_t`"),
-            's' => such(opaque("sampler_t") || ty.is_integer(), "a `sampler_t`"),
-            'p' if roles[0].1.ty.same_as(&Kind::Opaque("image1d_buffer_t").into()) => {
-                number(Scalar::I32.into())
+            'x' | 'X' | 'Z' | 'r' | 'R' | 'w' => {
+                image::misfit(letter, &ty).map_or(Ok(argument), |wanted| Err(wanted.into()))
             }
-            'p' => number(of(Scalar::I32, 2)),
-            _ if ty.is_float() => number(of(Scalar::F32, 2)),
-            _ => number(of(Scalar::I32, 2)),
+            's' => such(opaque("sampler_t") || ty.is_integer(), "a `sampler_t`"),
+            'q' if ty.is_float() => number(image::place(&roles[0].1.ty, Scalar::F32)),
+            _ => number(image::place(&roles[0].1.ty, Scalar::I32)),
         }
     }
 

@@ -96,7 +96,9 @@ impl<'a> Checker<'a, '_> {
                 Err(self
                     .error(format!("this device has no `double`, as it lacks {FP64}; use `float`")))
             }
-            Kind::Opaque("sampler_t" | "image2d_t" | "image1d_buffer_t") if !self.target.images => {
+            Kind::Opaque(name)
+                if !self.target.images && (name == "sampler_t" || name.contains("image")) =>
+            {
                 Err(self.error(format!("this device has no images, and so no `{ty}`")))
             }
             _ => Ok(()),

@@ -4,7 +4,7 @@ use super::c;
 use super::cpp::Platform;
 use crate::tree::{Expr, Function, Module, Unroll};
 use crate::types::{Kind, Space, Type};
-use crate::{Dialect, kernels};
+use crate::{Dialect, Options, kernels};
 
 /// What the constant bank holds, less room for the compiler's own use. The rest goes to ordinary
 /// device memory.
@@ -13,13 +13,14 @@ const CONSTANT_BYTES: u64 = 60 << 10;
 pub(super) struct Cuda {
     /// Whether the program calls `get_work_dim`, which only the launch can answer.
     needs_work_dim: bool,
+    takes_offset: bool,
     constant_bytes: u64,
 }
 
 impl Cuda {
-    pub fn new(module: &Module<'_>) -> Self {
+    pub fn new(module: &Module<'_>, options: &Options) -> Self {
         let needs_work_dim = module.functions.iter().any(|function| function.reach.work_dim);
-        Self { needs_work_dim, constant_bytes: 0 }
+        Self { needs_work_dim, takes_offset: options.global_offset, constant_bytes: 0 }
     }
 }
 
@@ -35,8 +36,12 @@ impl Platform for Cuda {
         let targets = parameters.filter_map(|parameter| parameter.ty.target());
         let local = targets.filter(|target| target.qualifiers.space == Space::Local);
         let moved = module.kernels().filter_map(|kernel| Some(kernel.launch_local?.1));
-        let align = local.map(Type::align).chain(moved).max()?.max(16);
-        Some(format!("extern __shared__ __align__({align}) char ucl_local_memory[];"))
+        let align = local.map(Type::align).chain(moved).max().map(|align| align.max(16));
+        let memory =
+            align.map(|it| format!("extern __shared__ __align__({it}) char ucl_local_memory[];"));
+        let offset =
+            self.takes_offset.then(|| include_str!("../../prelude/cuda_offset.h").to_owned());
+        offset.into_iter().chain(memory).reduce(|first, second| first + &second)
     }
 
     fn constant_storage(&mut self, ty: &Type<'_>) -> &'static str {
@@ -52,7 +57,10 @@ impl Platform for Cuda {
     }
 
     fn item_parameter(&self) -> Option<&'static str> {
-        self.needs_work_dim.then_some("uint ucl_self")
+        match self.takes_offset {
+            true => Some("ucl_launch ucl_self"),
+            false => self.needs_work_dim.then_some("uint ucl_self"),
+        }
     }
 
     fn entry<'a>(

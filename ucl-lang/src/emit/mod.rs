@@ -12,9 +12,14 @@ pub(crate) use self::writer::Writer;
 use crate::error::Result;
 use crate::report::Report;
 use crate::tree::{Fusing, Module};
-use crate::{Dialect, Target};
+use crate::{Dialect, Options, Target};
 
-pub(crate) fn emit(module: &Module<'_>, target: &Target, report: &Report) -> Result<String> {
+pub(crate) fn emit(
+    module: &Module<'_>,
+    options: &Options,
+    target: &Target,
+    report: &Report,
+) -> Result<String> {
     let fusing = match (target.dialect, module.fusing) {
         (Dialect::OpenCl, Fusing::Never | Fusing::Chosen) => "#pragma OPENCL FP_CONTRACT OFF\n",
         (_, Fusing::Never) => "#define UCL_STRICT 1\n",
@@ -22,7 +27,7 @@ pub(crate) fn emit(module: &Module<'_>, target: &Target, report: &Report) -> Res
     };
     let code = match target.dialect {
         Dialect::OpenCl => opencl::emit(module, target, report),
-        Dialect::Cuda => cpp::emit(module, cuda::Cuda::new(module), target, report),
+        Dialect::Cuda => cpp::emit(module, cuda::Cuda::new(module, options), target, report),
         Dialect::Host => cpp::emit(module, host::Host, target, report),
     };
     Ok(fusing.to_owned() + &code?)

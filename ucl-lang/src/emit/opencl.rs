@@ -6,6 +6,7 @@ use super::c::{ASSIGNMENT, Emitter, POSTFIX, PREFIX};
 use super::writer::Writer;
 use crate::builtins::{self, Format, OUTPUT_PARAMETER};
 use crate::error::Result;
+use crate::images::{self, Access, Image, WRITES_3D};
 use crate::input::{FP16, FP64};
 use crate::report::Report;
 use crate::sub_groups::{Exchange, SubGroups};
@@ -31,6 +32,9 @@ pub(super) fn emit(module: &Module<'_>, target: &Target, report: &Report) -> Res
     }
     if module.has_native_half && used.contains(FP16) {
         code += "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
+    }
+    if used.contains("image3d_t") && target.has(WRITES_3D) {
+        code += &format!("#pragma OPENCL EXTENSION {WRITES_3D} : enable\n");
     }
     code.extend(BTreeSet::from_iter(&module.extensions).into_iter().flat_map(|it| [it, "\n"]));
     let counts: BTreeSet<_> = module.kernels().map(|it| offset_count(module, it)).collect();
@@ -58,9 +62,10 @@ struct OpenCl<'a, 'm> {
     in_constant: bool,
 }
 
-/// How many hidden offsets a function takes.
+/// How many hidden words a function takes: an offset for each buffer, and each direct image's descriptor.
 fn offset_count<'a>(module: &Module<'a>, function: &Function<'a>) -> usize {
-    module.parameters_of(function).filter(|it| function.is_kernel && it.ty.is_buffer()).count()
+    let parameters = module.parameters_of(function).filter(|_| function.is_kernel);
+    parameters.map(|it| if images::is_direct(&it.ty) { 4 } else { it.ty.is_buffer().into() }).sum()
 }
 
 /// Whether a function is handed the memory through which its kernel's sub-groups exchange values.
@@ -115,6 +120,18 @@ impl<'a> OpenCl<'a, '_> {
         let (module, Some(body)) = (self.module, function.body) else { return };
         let (mut parameters, mut offsets) = (Vec::new(), Vec::new());
         for &Variable { spelling, mut ty, .. } in module.parameters_of(function) {
+            if function.is_kernel && images::is_direct(&ty) {
+                let (index, image) = (offsets.len(), self.declare(&ty, spelling));
+                parameters.push(format!("__global char *ucl_texels{index}"));
+                offsets.push(format!(
+                    "{image} = ucl_image_at(ucl_texels{index}, ucl_offsets.at[{index}]"
+                ));
+                let rest = [(1, ""), (2, ""), (3, "); ")];
+                offsets.extend(
+                    rest.map(|(word, end)| format!(", ucl_offsets.at[{}]{end}", index + word)),
+                );
+                continue;
+            }
             if let Some(target) = ty.target().filter(|_| function.is_kernel && ty.is_buffer()) {
                 let (space, index) = (target.qualifiers.space.keyword(), offsets.len());
                 let moved = format!("({space} char *){spelling} + ucl_offsets.at[{index}]");
@@ -252,6 +269,7 @@ impl<'a, 'm> Emitter<'a, 'm> for OpenCl<'a, 'm> {
             Kind::Number(Scalar::U64, 1) if base.is_pointer_sized => "size_t".into(),
             Kind::Number(Scalar::I64, 1) if base.is_pointer_sized => "ptrdiff_t".into(),
             Kind::Unknown(Some(index)) => self.unknown_type(index),
+            _ if images::is_direct(base) => "ucl_image".into(),
             _ => self.module.plain_name(base),
         };
         self.used.extend(base.is_half().then_some(FP16));
@@ -261,7 +279,10 @@ impl<'a, 'm> Emitter<'a, 'm> for OpenCl<'a, 'm> {
             name = alias;
         }
         if let Kind::Opaque(name) = base.kind {
-            self.used.insert(name);
+            self.used.insert(match Image::of(base) {
+                Some(image) if image.is_direct() => "ucl_image",
+                image => image.map_or(name, |it| it.name(Access::ReadOnly)),
+            });
         }
         let qualifiers = |it: Qualifiers| {
             let space = (it.space != Space::Private, it.space.keyword());

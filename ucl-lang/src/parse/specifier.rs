@@ -3,6 +3,7 @@
 use super::Parser;
 use crate::check::{Attributes, Declared, Storage};
 use crate::error::Result;
+use crate::images::Access;
 use crate::lex::{Token, TokenKind};
 use crate::types::{Kind, Qualifiers, Space, Type};
 use crate::{Error, builtins, constant, names};
@@ -23,6 +24,7 @@ impl<'a> Parser<'a, '_> {
         };
         let (mut qualifiers, mut keywords, mut named) = (Qualifiers::default(), Vec::new(), None);
         let first = self.index;
+        let mut access = None;
         loop {
             self.qualifiers(&mut qualifiers, &mut found.attributes)?;
             let has_type = named.is_some() || !keywords.is_empty();
@@ -30,6 +32,8 @@ impl<'a> Parser<'a, '_> {
                 Some("struct" | "union") if !has_type => named = Some(self.nested(Self::record)?),
                 Some("enum") if !has_type => named = Some(self.nested(Self::enumeration)?),
                 Some("typeof") if !has_type => named = Some(self.nested(Self::type_of)?),
+                Some("write_only") => (access, _) = (Some(Access::WriteOnly), self.bump()),
+                Some("read_write") => (access, _) = (Some(Access::ReadWrite), self.bump()),
                 Some(word) => {
                     self.bump();
                     if !self.storage(word, &mut found)? {
@@ -53,6 +57,7 @@ impl<'a> Parser<'a, '_> {
         if qualifiers.is_restrict && base.target().is_none() {
             return Err(self.error("`restrict` belongs after the `*` of a pointer"));
         }
+        let base = access.map_or(base, |access| self.check.with_access(base, access));
         self.check.check_offered(&base)?;
         found.ty = self.check.qualified(base, qualifiers);
         Ok(found)
@@ -76,9 +81,6 @@ impl<'a> Parser<'a, '_> {
                 return Ok(true);
             }
             "inline" | "register" | "read_only" => return Ok(true),
-            "write_only" | "read_write" => {
-                return Err(self.error("images are read-only; write to a buffer"));
-            }
             "auto" => return Err(self.error("`auto` is not OpenCL C; name the type")),
             _ => return Ok(false),
         };

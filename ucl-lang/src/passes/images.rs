@@ -1,15 +1,18 @@
-//! Finds what each image and sampler is read as, since OpenCL leaves a wrong read undefined: one of
-//! another type than the image has, or one that blends integers.
+//! Finds what each image and sampler is used as, since OpenCL leaves a wrong read undefined: one of
+//! another type than the image has, or one that blends integers. It also gives direct images
+//! their own built-ins.
 
 use std::collections::HashSet;
 
-use crate::Scalar;
 use crate::constant::Value;
 use crate::error::Result;
-use crate::library;
+use crate::images::{DIRECT, is_direct};
 use crate::report::Report;
-use crate::tree::{Callee, Expr, ExprKind, Initializer, Module, StmtKind, VariableId};
+use crate::tree::{
+    Builder, Callee, Expr, ExprKind, Features, Initializer, Module, StmtKind, VariableId,
+};
 use crate::types::Kind;
+use crate::{Dialect, Scalar, library};
 
 /// Fills [`Module::read_as`], with which a launch checks its arguments. A constant sampler is
 /// checked here.
@@ -35,6 +38,11 @@ pub(super) fn follow(module: &mut Module<'_>, report: &Report) -> Result<()> {
                 let scalar = expr.ty.vector().map(|(scalar, _)| scalar);
                 reads.extend(resources.iter().filter_map(|&it| Some((it, scalar?))));
             }
+            ExprKind::Call(Callee::Builtin(name), &[image, _, colour])
+                if name.starts_with("write_image") =>
+            {
+                reads.extend(colour.ty.vector().map(|(scalar, _)| (image, scalar)));
+            }
             ExprKind::Call(Callee::Function(callee), arguments) => {
                 for (&argument, parameter) in arguments.iter().zip(&module[callee].parameters) {
                     let scalars = module.read_as.get(parameter).into_iter().flatten();
@@ -58,6 +66,37 @@ pub(super) fn follow(module: &mut Module<'_>, report: &Report) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// On OpenCL such a kernel takes a pointer, where its callers have the whole image.
+pub(super) fn has_called_direct_kernel(module: &Module<'_>) -> bool {
+    module.kernels().any(|it| it.is_called && module.parameters_of(it).any(|it| is_direct(&it.ty)))
+}
+
+/// In C++ only the reads differ, which must see the kernel's own writes.
+pub(super) fn name_direct_calls(module: &mut Module<'_>, dialect: Dialect) {
+    if !module.functions.iter().any(|it| module.parameters_of(it).any(|it| is_direct(&it.ty))) {
+        return;
+    }
+    match dialect {
+        Dialect::OpenCl => module.replace(Features::CALL, |build, call| direct(build, call, "")),
+        _ => module.replace(Features::CALL, |build, call| direct(build, call, "read_")),
+    }
+}
+
+fn direct<'a>(build: Builder<'a>, call: &'a Expr<'a>, prefix: &str) -> Option<&'a Expr<'a>> {
+    let ExprKind::Call(Callee::Builtin(name), arguments @ [image, ..]) = call.kind else {
+        return None;
+    };
+    (is_direct(&image.ty) && name.starts_with(prefix)).then(|| {
+        let own = build.arena.alloc_str(&format!("{DIRECT}{name}"));
+        if call.ty.vector() != Some((Scalar::I32, 2)) {
+            return build.builtin(own, arguments, call.ty);
+        }
+        // The prelude's `get_image_dim` gives a depth too.
+        let all = build.builtin(own, arguments, Kind::Number(Scalar::I32, 4));
+        build.node(ExprKind::Swizzle(all, &[0, 1]), call.ty)
+    })
 }
 
 fn is_opaque(kind: &Kind<'_>) -> bool {

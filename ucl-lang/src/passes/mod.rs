@@ -70,6 +70,10 @@ pub(crate) fn run(
     if let Some((checks, waits)) = checks.as_mut().zip(waits) {
         checks.watches = shadow::watch_accesses(module, waits, report);
     }
+    if target.dialect == Dialect::OpenCl && images::has_called_direct_kernel(module) {
+        bounds::split_kernels(module, report)?;
+    }
+    images::name_direct_calls(module, target.dialect);
     if target.dialect != Dialect::OpenCl {
         unions::constants_as_bytes(module, report)?;
         volatile::records(module);

@@ -171,7 +171,9 @@ impl<'a> Order<'a, '_> {
         let (reads, writes) = match expr.kind {
             ExprKind::Call(Callee::Function(id), _) => return self.of_functions[id.0],
             ExprKind::Call(Callee::Builtin(name), arguments) => {
-                let points = arguments.iter().any(|it| it.ty.target().is_some());
+                let points = arguments.iter().any(|it| {
+                    it.ty.target().is_some() || crate::images::uses_changing_texels(name, &it.ty)
+                });
                 let reads = if points { MEMORY } else { 0 };
                 (reads, if library::has_effects(name, points) { MEMORY } else { 0 })
             }

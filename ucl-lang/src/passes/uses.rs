@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::library;
 use crate::tree::{Callee, Expr, ExprKind, Function, Module, Stmt, StmtKind, VariableId};
 use crate::types::Space;
+use crate::{images, library};
 
 /// The private variables of some statements.
 #[derive(Default)]
@@ -170,6 +170,7 @@ pub(super) fn is_pure_call(call: &Expr<'_>) -> bool {
         && !library::is_barrier(name)
         && (name.starts_with("get_") || !name.contains("sub_group"))
         && arguments.iter().all(|argument| argument.ty.target().is_none())
+        && !arguments.first().is_some_and(|it| images::uses_changing_texels(name, &it.ty))
 }
 
 /// The name of the barrier that `expr` is a call of.

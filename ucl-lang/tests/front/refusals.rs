@@ -74,8 +74,17 @@ fn declarations_outside_opencl_c_are_refused() {
         ("kernel void k(size_t n) {}", "`n`: `bool`, `size_t`"),
         ("kernel void k(global int **x) {}", "pass indices"),
         ("struct S { global int *p; }; kernel void k(struct S s) {}", "hold no pointer"),
-        ("kernel void k(write_only image2d_t image) {}", "read-only"),
-        ("kernel void k(image3d_t image) {}", "the only images"),
+        ("kernel void k(image2d_array_t image) {}", "no arrays of images"),
+        ("kernel void k(image2d_t i) { write_imagef(i, 0, 0); }", "`__write_only` or"),
+        ("kernel void k(write_only image2d_t i) { read_imagef(i, 0); }", "not `__write_only`"),
+        ("kernel void k(read_write image2d_t i) { read_imagef(i, 0, 0); }", "sampler out"),
+        ("kernel void k(write_only image3d_t i) { write_imagei(i, (int2)0, 0); }", "`int4`"),
+        ("kernel void k(write_only image2d_t i) { write_imagei(i, 0, (float4)0); }", "takes `int`"),
+        ("kernel void k(image2d_t i) { get_image_depth(i); }", "an `image3d_t`"),
+        (
+            "void f(image2d_t i) {} kernel void k(write_only image2d_t i) { f(i); }",
+            "cannot convert",
+        ),
         ("_Static_assert(sizeof(float3) == 12, \"twelve\");", "assertion failed: twelve"),
     ];
     assert_all_refused("", &cases, "");

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 import numpy as np
 
 from . import _ucl
-from ._array import Array, Storage, converted, upload
+from ._array import Array, Storage, converted, empty, upload
 from ._device import Device, Queue, queue_for
 from ._errors import ArgumentError, InvalidError
 from ._exchange import asarray, on_cpu, on_gpu, wrap
@@ -94,17 +94,46 @@ class Texture(_ucl.Argument):
 
 class Image(_ucl.Argument):
     """A copy of an array of shape (height, width), or with 2 or 4 channels after those, as an
-    `image2d_t`. Its numbers are `float32`, `int32` or `uint32`."""
+    `image2d_t`. Its numbers are `float32`, `int32` or `uint32`.
+
+    With 1 or 3 `dimensions`, the shape starts with (width,) or (depth, height, width).
+    """
 
     shape: tuple[int, ...]
+    dtype: DType
+    device: Device
+    _axes: int
 
-    def __new__(cls, values: Any, *, device: Device | str | None = None) -> Self:
+    def __new__(
+        cls, values: Any, *, dimensions: int = 2, device: Device | str | None = None
+    ) -> Self:
         on = queue_for(device, None)
         array = asarray(values, queue=on)
         array.wait()
-        self = super().__new__(cls, _texels(array, 2)._image(on, array.shape[1::-1]))
-        self.shape = array.shape
+        size = array.shape[:dimensions][::-1]
+        self = super().__new__(cls, _texels(array, dimensions)._image(on, size))
+        self.shape, self.dtype, self.device = array.shape, array.dtype, on.device
+        self._axes = dimensions
         return self
+
+    def array(self, *, queue: Queue | None = None) -> Array:
+        """A copy of its texels, with what kernels have written."""
+        on = queue_for(self.device, queue)
+        copy = empty(self.shape, self.dtype, queue=on)
+        _texels(copy, self._axes)._copy_image(on, self)
+        return copy
+
+    def numpy(self) -> NDArray:
+        """The same on the host."""
+        return self.array().numpy()
+
+    def sampled(self, sampler: Sampler) -> _ucl.Argument:
+        """It as a `cudaTextureObject_t` that reads through `sampler`."""
+        return self._object(sampler)
+
+    def surface(self) -> _ucl.Argument:
+        """It as a `cudaSurfaceObject_t`."""
+        return self._object(None)
 
     def __repr__(self) -> str:
         return f"<ucl.Image {self.shape}>"
@@ -132,6 +161,8 @@ class Call:
 
     def _argument(self, value: Any, parameter: Parameter | None) -> _ucl.Argument:
         if isinstance(value, Texture):
+            if parameter and parameter.is_const is False and value._array._storage.is_read_only:
+                raise ArgumentError(_READ_ONLY)
             self.memory.append(value._array)
         if value is None or isinstance(value, _ucl.Argument):
             return value or _ucl.Argument(None)
@@ -230,7 +261,9 @@ _TAKES = {
     "constant": "an array or None",
     "local": "a `ucl.Local`",
     "texture": "a `ucl.Texture`",
+    "image1d": "a `ucl.Image`",
     "image": "a `ucl.Image`",
+    "image3d": "a `ucl.Image`",
     "sampler": "a `ucl.Sampler`",
 }
 

@@ -70,9 +70,10 @@ class Node:
         cover: Lengths | None = None,
         grid: Lengths | None = None,
         block: Lengths | None = None,
+        offset: Lengths | None = None,
     ) -> None:
-        """Replaces its items and its block."""
-        self._graph._set_shape(self._native, _ucl.Shape(size, cover, grid, block))
+        """Replaces its items, its block and its offset."""
+        self._graph._set_shape(self._native, _ucl.Shape(size, cover, grid, block, offset))
 
     def __repr__(self) -> str:
         return f"<ucl.Node of {self._kernel!r}>"

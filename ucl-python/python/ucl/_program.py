@@ -202,10 +202,11 @@ def _convert(call: Call, args: Sequence[Any], all: Sequence[Parameter]) -> list[
 class Kernel(_ucl.Kernel):
     """A function of a program. To call it checks the arguments, and submits a launch.
 
-        kernel(*args, size= or cover= or grid=, block=None, queue=None)
+        kernel(*args, size= or cover= or grid=, block=None, offset=None, queue=None)
 
     `size` is the exact number of items, `cover` is rounded up to whole blocks, and `grid` counts
     blocks. Each has one to three lengths, with x first. With no `block`, ucl chooses one.
+    `offset` is the global id of the first item.
 
     Numbers are converted to the parameters' types, if they fit. NumPy's arrays are copied to the
     device, and back if the kernel may write them; the call then waits. With a `Graph` as its
@@ -262,6 +263,7 @@ class Kernel(_ucl.Kernel):
         size: Varying = None,
         cover: Varying = None,
         grid: Varying = None,
+        offset: Varying = None,
         block: Varying = None,
         blocks: Iterable[Lengths] = (),
         defines: Mapping[str, Iterable[Any]] | None = None,
@@ -289,7 +291,7 @@ class Kernel(_ucl.Kernel):
                 return str(error)
             for array in call.memory:
                 array.wait()
-            return _ucl.Shape(*settled((size, cover, grid, block))), converted
+            return _ucl.Shape(*settled((size, cover, grid, block, offset))), converted
 
         source, values = self._own_source(), (defines or {}).items()
         search: _ucl.Search = {

@@ -128,7 +128,7 @@ class Parameter(NamedTuple):
 
     name: str | None
     kind: str
-    """'value', 'global', 'constant', 'local', 'texture', 'image' or 'sampler'."""
+    """'value', 'global', 'constant', 'local', 'texture', 'image1d', 'image', 'image3d' or 'sampler'."""
     type_name: str
     """As the kernel declares it, such as `__global const float *`."""
     dtype: DType | None

@@ -132,7 +132,7 @@ fn objects(command: &Command<'_>) -> Vec<Weak<dyn Any + Send + Sync>> {
             [from, to].into_iter().filter_map(side).collect()
         }
         Command::Fill { buffer, .. } | Command::Prefetch { buffer, .. } => vec![watch(buffer)],
-        Command::LoadImage { image, buffer, .. } => vec![watch(image), watch(buffer)],
+        Command::CopyImage { image, .. } => vec![watch(image)],
         _ => Vec::new(),
     }
 }

@@ -92,7 +92,7 @@ impl Effect {
                 (format!("{name} of {bytes} bytes"), vec![touch])
             }
             Command::Prefetch { .. } => ("a prefetch".into(), Vec::new()),
-            _ => ("the loading of an image".into(), vec![Touch::all(Space::Any, true)]),
+            _ => ("a copy of an image".into(), vec![Touch::all(Space::Any, true)]),
         };
         Ok(Self { what, touches })
     }
@@ -112,7 +112,7 @@ impl Effect {
                     let block = WrappedBuffer::of(buffer)?.block_at(offset);
                     touches.push(Touch::of(buffer, block, write)?);
                 }
-                Argument::Image { .. } => touches.push(Touch::all(Space::Any, false)),
+                Argument::Image { writes, .. } => touches.push(Touch::all(Space::Any, writes)),
                 _ => {}
             }
         }

@@ -167,7 +167,7 @@ fn launches_and_graphs_check_types_and_fields(cx: &Context) -> Outcome {
 fn image_takes_texels_of_its_type(cx: &Context) -> Outcome {
     cx.skip_unless(cx.info().capabilities.images, "the device has no images")?;
     let sample = cx.build(include_str!("kernels/images.cl"))?.kernel("sample")?;
-    let image = DynImage::new(cx.queue(), [2, 1], DynType::scalar(Scalar::F32), &[0; 8])?;
+    let image = DynImage::new(cx.queue(), &[2, 1], DynType::scalar(Scalar::F32), &[0; 8])?;
     assert_fails(image.copy_from(cx.queue(), &upload(cx, &[1, 2])?), Invalid, &["`i32` into"]);
     image.copy_from(cx.queue(), &upload(cx, &[1.0_f32, 2.0])?)?;
     let (at, out) = (upload(cx, &[1.5_f32, 0.5])?, upload(cx, &[0.0_f32; 4])?);

@@ -32,12 +32,14 @@ mod graphs;
 mod guest;
 mod host_functions;
 mod host_memory;
+mod image_writes;
 mod images;
 mod interop;
 mod language;
 mod lifetimes;
 mod matrices;
 mod misuse;
+mod offsets;
 mod pool;
 mod programs;
 mod queues;
@@ -54,8 +56,8 @@ mod tracing;
 mod tune;
 
 cases![
-    modules: devices, programs, saved, cuda, arguments, structs, shapes, buffers, queues, matrices, staging,
-    host_memory, images, interop, pool, host_functions, graphs, chains, tracing, checking, faulty, races, bounds, cache, disks, lifetimes,
+    modules: devices, programs, saved, cuda, arguments, structs, shapes, offsets, buffers, queues, matrices, staging,
+    host_memory, images, image_writes, interop, pool, host_functions, graphs, chains, tracing, checking, faulty, races, bounds, cache, disks, lifetimes,
     language, builtins, algo, flow, tune, rules, explored, blame, spoiled, casts, guest, misuse, toolchain,
     surroundings, dynamic,
 ];

@@ -31,7 +31,7 @@ pub enum Call {
     Copy,
     Fill,
     Prefetch,
-    LoadImage,
+    CopyImage,
     Replay,
     Record,
     WaitFor,

@@ -105,7 +105,7 @@ pub(crate) fn with_unwrapped<R>(
         Command::Copy { from, to, .. } => (Call::Copy, [buffer_of(from), buffer_of(to)]),
         Command::Fill { buffer, .. } => (Call::Fill, [Some(buffer), None]),
         Command::Prefetch { buffer, .. } => (Call::Prefetch, [Some(buffer), None]),
-        Command::LoadImage { image, buffer, .. } => (Call::LoadImage, [Some(image), Some(buffer)]),
+        Command::CopyImage { image, .. } => (Call::CopyImage, [Some(image), None]),
         Command::Replay(graph) => {
             *graph = &downcast::<Graph>(&***graph)?.inner;
             (Call::Replay, [None, None])

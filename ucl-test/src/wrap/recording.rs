@@ -94,6 +94,7 @@ fn lesser(mut info: DeviceInfo, wanted: &DeviceInfo) -> DeviceInfo {
     lower!(compute_units, total_memory, max_allocation, max_local_memory, max_constant_memory);
     lower!(max_block_items, max_block[0], max_block[1], max_block[2]);
     lower!(max_grid[0], max_grid[1], max_grid[2], max_texture, max_image[0], max_image[1]);
+    lower!(max_image_3d[0], max_image_3d[1], max_image_3d[2]);
     lower!(fp64, shares_host_memory, capabilities.images, capabilities.program_variables);
     lower!(capabilities.managed_memory, capabilities.managed_host_access);
     lower!(capabilities.raw_queues, capabilities.native_graphs);

@@ -13,6 +13,7 @@ use self::prelude::Part;
 use super::c::Emitter;
 use super::writer::Writer;
 use crate::error::Result;
+use crate::images::{Access, Image};
 use crate::report::Report;
 use crate::tree::{
     Binary, Callee, Expr, Function, Initializer, Module, Stmt, StmtKind, Unroll, Variable,
@@ -94,7 +95,10 @@ impl<'a, 'm, P: Platform> Emitter<'a, 'm> for Cpp<'a, 'm, P> {
     }
 
     fn declare(&mut self, ty: &Type<'a>, inner: &str) -> String {
-        let base = ty.base();
+        let mut base = *ty.base();
+        if let Some(image) = Image::of(&base) {
+            base.kind = Kind::Opaque(image.name(Access::ReadOnly));
+        }
         match base.kind {
             Kind::Number(_, 2..) => self.need(Part::Vectors),
             Kind::Opaque(name) => _ = self.used.insert(name),
@@ -103,7 +107,7 @@ impl<'a, 'm, P: Platform> Emitter<'a, 'm> for Cpp<'a, 'm, P> {
         let name = match base.kind {
             Kind::Number(Scalar::I8, 1) => "signed char".into(),
             Kind::Record(record) => record.spelling.into(),
-            _ => self.module.plain_name(base),
+            _ => self.module.plain_name(&base),
         };
         let qualifiers = |it: Qualifiers| {
             let restrict = (it.is_restrict, "__restrict__");

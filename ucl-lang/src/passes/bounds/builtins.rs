@@ -16,7 +16,12 @@ impl<'a> Bounds<'a, '_> {
         let ExprKind::Call(callee, old) = call.kind else { return call };
         let is_pointer = |it: &&Expr<'a>| it.ty.target().is_some();
         match callee {
-            Callee::Builtin(name) if name.starts_with("read_image") => self.read_image(call, old),
+            Callee::Builtin(name) if name.starts_with("read_image") => {
+                self.texel(call, old, Action::Read)
+            }
+            Callee::Builtin(name) if name.starts_with("write_image") => {
+                self.texel(call, old, Action::Write)
+            }
             _ if !old.iter().any(is_pointer) && !matches!(callee, Callee::Foreign(_)) => {
                 self.tests_first(call)
             }

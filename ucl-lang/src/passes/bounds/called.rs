@@ -15,7 +15,7 @@ use crate::tree::{
 };
 use crate::types::Type;
 
-pub(super) fn split_kernels(module: &mut Module<'_>, report: &Report) -> Result<()> {
+pub(in crate::passes) fn split_kernels(module: &mut Module<'_>, report: &Report) -> Result<()> {
     if !module.kernels().any(|kernel| kernel.is_called) {
         return Ok(());
     }

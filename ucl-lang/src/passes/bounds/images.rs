@@ -1,9 +1,10 @@
-//! Tests the reads of images that have no sampler to say what lies outside.
+//! Tests the writes of images, and the reads that have no sampler to say what lies outside.
 //!
 //! An OpenCL kernel cannot look into a sampler, so its bits travel beside it, as an extent does.
 
 use super::{Bounds, all, only_if, sequence, ulong, wide};
 use crate::constant::Value;
+use crate::images::Image;
 use crate::tree::{Binary, Expr, ExprKind, Initializer, Rewrite, VariableId};
 use crate::types::{Kind, Type};
 use crate::{Action, Scalar};
@@ -37,24 +38,34 @@ impl<'a> Bounds<'a, '_> {
     }
 
     /// Messages name the image as they do an array of rows.
-    pub(super) fn read_image(&mut self, call: &'a Expr<'a>, old: &[&'a Expr<'a>]) -> &'a Expr<'a> {
+    pub(super) fn texel(
+        &mut self,
+        call: &'a Expr<'a>,
+        old: &[&'a Expr<'a>],
+        action: Action,
+    ) -> &'a Expr<'a> {
         let (build, mut steps) = (self.at(call), Vec::new());
-        let bits =
-            if let [_, sampler, _] = old { self.sampler_bits(sampler) } else { ulong(build, 0) };
+        let (bits, position) = match (action, old) {
+            (Action::Read, [_, sampler, _]) => (self.sampler_bits(sampler), 2),
+            _ => (ulong(build, 0), 1),
+        };
         let has = |mask| wide(build, bits, Binary::BitAnd, ulong(build, mask));
-        let (&[image, .., place], None | Some(Value::Integer(0))) = (old, has(ADDRESS_MASK).value)
+        let (image, None | Some(Value::Integer(0))) = (old[0], has(ADDRESS_MASK).value) else {
+            return self.operands(call);
+        };
+        let (Some((scalar, _)), Some(Image { axes, .. }), 0) =
+            (old[position].ty.number(), Image::of(&image.ty), image.height)
         else {
             return self.operands(call);
         };
-        let Some((scalar, axes)) = place.ty.number().filter(|_| image.height == 0) else {
-            return self.operands(call);
-        };
         let mut arguments = Vec::from_iter(old.iter().map(|it| self.expression(it)));
-        let place = self.settled(arguments[old.len() - 1], &mut steps);
-        arguments[old.len() - 1] = place;
-        let mut tests = Vec::new();
+        for argument in &mut arguments[position..] {
+            *argument = self.settled(argument, &mut steps);
+        }
+        let (place, mut tests) = (arguments[position], Vec::new());
         for axis in (0..axes).rev() {
-            let query = if axis == 0 { "get_image_width" } else { "get_image_height" };
+            let query =
+                ["get_image_width", "get_image_height", "get_image_depth"][usize::from(axis)];
             let size = build.builtin(query, &[image], Scalar::I32);
             let lane = ExprKind::Swizzle(place, build.arena.alloc([axis]));
             let mut index = if axes == 1 { place } else { build.node(lane, scalar.into()) };
@@ -64,13 +75,8 @@ impl<'a> Bounds<'a, '_> {
                 let scaled = build.binary(Binary::MultiplyUnfused, index, scale, scalar);
                 index = build.builtin("convert_int_sat_rtn", &[scaled], Scalar::I32);
             }
-            let name = self.describe(image) + if axis + 1 < axes { "[...]" } else { "" };
-            tests.push(self.index_test(
-                Action::Read,
-                name,
-                build.convert(index, Scalar::U64),
-                size,
-            ));
+            let name = self.describe(image) + &"[...]".repeat((axes - 1 - axis).into());
+            tests.push(self.index_test(action, name, build.convert(index, Scalar::U64), size));
         }
         let test = all(build, tests).map(|inside| match has(ADDRESS_MASK) {
             mode if mode.value.is_some() => inside,

@@ -12,7 +12,7 @@
 //! | [`state`] | Passes the finding, the item's state and extents into functions and out of them |
 //! | [`extent`] | Follows pointers through expressions and memory |
 //! | [`guard`], [`builtins`] | Test the accesses of operators, and those of built-in functions |
-//! | [`images`] | Tests the reads of images |
+//! | [`images`] | Tests the reads and writes of images |
 //! | [`loops`] | Ends the loops that a refused access would keep going for ever |
 //! | [`joins`] | Writes around a fault of PoCL that the tests' branches would meet |
 //!
@@ -33,6 +33,7 @@ use std::mem::{replace, take};
 
 use bumpalo::Bump;
 
+pub(super) use self::called::split_kernels;
 use self::extent::Extent;
 use self::survey::Survey;
 use super::uses;

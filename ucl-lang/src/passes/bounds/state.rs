@@ -125,9 +125,17 @@ impl<'a> Bounds<'a, '_> {
             self.temporary(build, Kind::Array(build.arena.alloc(Scalar::U64.into()), words).into());
         self.state = build.node(ExprKind::Decay(array), array.ty.value());
         let ask = |name, axis| build.builtin(name, &[build.int(axis)], Scalar::U64);
-        let item = [1, 0].into_iter().fold(ask("get_global_id", 2), |outer, axis| {
+        let id = |axis| {
+            wide(
+                build,
+                ask("get_global_id", axis),
+                Binary::Subtract,
+                ask("get_global_offset", axis),
+            )
+        };
+        let item = [1, 0].into_iter().fold(id(2), |outer, axis| {
             let before = wide(build, outer, Binary::Multiply, ask("get_global_size", axis));
-            wide(build, before, Binary::Add, ask("get_global_id", axis))
+            wide(build, before, Binary::Add, id(axis))
         });
         let zero = ulong(build, 0);
         let item = wide(build, item, Binary::BitAnd, ulong(build, (1 << checks::ITEM_BITS) - 1));

@@ -12,10 +12,11 @@ use super::followed::{Followed, choices, is_made};
 use super::{Watches, comma, object};
 use crate::report::Report;
 use crate::tree::{
-    Block, Callee, Expr, ExprKind, Initializer, Module, Rewrite, Stmt, StmtKind, VariableId,
+    Binary, Block, Callee, Expr, ExprKind, Initializer, Module, Rewrite, Stmt, StmtKind, VariableId,
 };
+use crate::types::{Space, Type};
 use crate::watch::{Event, Manner, Watch};
-use crate::{Scalar, builtins};
+use crate::{Scalar, builtins, images};
 
 /// Adds to `watches`.
 pub(in crate::passes) fn watch_accesses(
@@ -144,6 +145,11 @@ impl<'a> Accesses<'a, '_, '_> {
             E::Call(Callee::Function(_), _) => {
                 expr.with_operands(arena, &mut |it| self.value(it, Some(Event::Pass)))
             }
+            E::Call(Callee::Builtin(name), arguments @ [image, ..])
+                if images::uses_changing_texels(name, &image.ty) && image.height == 0 =>
+            {
+                self.texel(expr, arguments)
+            }
             E::Call(Callee::Builtin(name), arguments) => self.builtin(expr, name, arguments),
             E::Convert(from) if expr.ty.is_void() => {
                 expr.on_operands(arena, &[self.value(from, None)])
@@ -242,7 +248,31 @@ impl<'a> Accesses<'a, '_, '_> {
             _ => STORE,
         };
         let told = comma(build, self.watches.tell(build, (event, object), address), call);
-        // The arguments have no effects. Their reads come first, so that a store follows its event at once.
+        self.after_reads(arguments, told)
+    }
+
+    /// A write of an image, or a read of one that is written. Only the launch knows a texel's size.
+    fn texel(&mut self, call: &'a Expr<'a>, arguments: &[&'a Expr<'a>]) -> &'a Expr<'a> {
+        let build = self.module.at(call.place);
+        let event = if call.ty.is_void() { STORE } else { Event::Use(Manner::Plain) };
+        let address = build.builtin("ucl_texel_address", &arguments[..2], Scalar::U64);
+        let order = build.builtin("get_image_channel_order", &arguments[..1], Scalar::I32);
+        let mut channel = Type::from(Scalar::U32);
+        channel.qualifiers.space = Space::Global;
+        let mut tell =
+            |count| self.watches.tell(build, (event, object::of_run(&channel, count)), address);
+        let four = tell(4);
+        let told = [("R", 1), ("RG", 2)].into_iter().fold(four, |other, (name, count)| {
+            let wanted = build.int(images::format(name).unwrap_or(0).into());
+            let test = build.binary(Binary::Equal, order, wanted, Scalar::I32);
+            build.node(ExprKind::Conditional(test, tell(count), other), other.ty)
+        });
+        self.after_reads(arguments, comma(build, told, call))
+    }
+
+    /// The arguments have no effects. Their reads come first, so that a store follows its event at once.
+    fn after_reads(&mut self, arguments: &[&'a Expr<'a>], told: &'a Expr<'a>) -> &'a Expr<'a> {
+        let build = self.module.at(told.place);
         arguments.iter().rfold(told, |rest, &argument| match self.expression(argument) {
             same if std::ptr::eq(same, argument) => rest,
             read => comma(build, read, rest),

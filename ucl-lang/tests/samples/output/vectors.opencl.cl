@@ -33,9 +33,11 @@ UCL_AS_FOR_IMAGE(get_image_channel_order)
     }
 #define UCL_READS(T, name, read) \
     UCL_READ(T, name, read, (image, at), image1d_buffer_t image, int at) \
-    UCL_READ(T, name, read, (image, at), image2d_t image, int2 at) \
-    UCL_READ(T, name, read, (image, sampler, at), image2d_t image, sampler_t sampler, int2 at) \
-    UCL_READ(T, name, read, (image, sampler, at), image2d_t image, sampler_t sampler, float2 at)
+    UCL_READS_OF(T, name, read, image1d_t, ) UCL_READS_OF(T, name, read, image2d_t, 2) UCL_READS_OF(T, name, read, image3d_t, 4)
+#define UCL_READS_OF(T, name, read, Image, n) \
+    UCL_READ(T, name, read, (image, at), Image image, int##n at) \
+    UCL_READ(T, name, read, (image, sampler, at), Image image, sampler_t sampler, int##n at) \
+    UCL_READ(T, name, read, (image, sampler, at), Image image, sampler_t sampler, float##n at)
 #endif
 #ifdef POCL_DEVICE_ADDRESS_BITS
 UCL_READS(float4, ucl_read_imagef, read_imagef)

@@ -31,8 +31,7 @@ fn each_backend_call_can_fail_in_turn(cx: &Context) -> Outcome {
     for (applies, calls) in [
         (can.managed_memory, &[Allocate(MemoryKind::Managed), Prefetch][..]),
         (can.managed_memory && can.managed_host_access, &[Unmap]),
-        (can.images, &[Image]),
-        (can.images && cx.is_on("opencl"), &[LoadImage]),
+        (can.images, &[Image, CopyImage]),
         (can.raw_queues, &[WrapQueue]),
         (can.native_graphs, &[Replay, Update]),
         (cx.is_on("cuda"), &[Variable]),
