@@ -189,6 +189,7 @@ impl From<ucl_lang::Error> for Error {
     fn from(error: ucl_lang::Error) -> Self {
         match error.kind {
             ucl_lang::ErrorKind::OutOfMemory => Self::new(ErrorKind::OutOfMemory, error.message),
+            ucl_lang::ErrorKind::NotFound => Self::new(ErrorKind::NotFound, error.message),
             ucl_lang::ErrorKind::Io => Self::new(ErrorKind::Io, error.message),
             _ => Self::new(ErrorKind::Build, "the source was refused").with_log(error.message),
         }

@@ -44,12 +44,11 @@ mod program;
 mod ptx;
 mod queue;
 mod signature;
-mod symbol;
 mod sys;
-mod tokens;
 
 use std::sync::Arc;
 
+use ucl_core::backend::probe::{symbol, tokens};
 use ucl_core::backend::{Backend, Compiler, Device, on_own_thread};
 use ucl_core::{DeviceInfo, Error, ErrorKind, Result};
 

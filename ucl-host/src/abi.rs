@@ -60,6 +60,9 @@ pub(crate) struct Fiber {
     tell: Tell,
     /// Whether it has to tell of private memory too.
     pub has_holes: Cell<bool>,
+    pub meeting: Cell<Meeting>,
+    /// What each lane gave at the last meeting, or the count of a block's barrier.
+    pub taken: *const [u64; 32],
     /// Its place in its block.
     pub index: usize,
     /// The launch's `RefCell<Shadow>`, if it has one.
@@ -80,8 +83,35 @@ impl Fiber {
     ) -> Self {
         let (local, (sub_group, has_holes, stop, context)) =
             (position(index, block), Default::default());
-        Self { wait, group, local, sub_group, tell, has_holes, index, shadow, stop, context }
+        let (meeting, taken) = (Cell::default(), std::ptr::null());
+        Self {
+            wait,
+            group,
+            local,
+            sub_group,
+            tell,
+            has_holes,
+            meeting,
+            taken,
+            index,
+            shadow,
+            stop,
+            context,
+        }
     }
+}
+
+/// `ucl_host::meeting` in cpp/item.h.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub(crate) struct Meeting {
+    /// Its mask, or 0 if it waits for its block. Afterwards, the lanes that met.
+    pub lanes: u32,
+    /// If it waits for no lanes in particular, its place in the source. Otherwise 0.
+    pub order: u32,
+    /// Its value for the others, or the index of an item that has failed.
+    pub given: u64,
+    pub failure: *const c_char,
 }
 
 /// Where an item waits: at a barrier or, with no file, at the kernel's end.

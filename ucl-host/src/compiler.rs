@@ -7,7 +7,7 @@ use ucl_core::{Error, ErrorKind, Resources, Result};
 
 use crate::facts::Facts;
 use crate::toolchain::Toolchain;
-use crate::{machine, spare, sums};
+use crate::{cuda, machine, spare, sums};
 
 const HEADERS: &str =
     concat!("#line 1 \"<ucl host>\"\n", include_str!("cpp/item.h"), include_str!("cpp/entry.h"),);
@@ -28,14 +28,20 @@ impl Compiler for HostCompiler {
     }
 
     fn identity(&self) -> Result<String> {
-        let headers = BuildHasherDefault::<DefaultHasher>::new().hash_one(HEADERS);
+        let headers = BuildHasherDefault::<DefaultHasher>::new().hash_one([HEADERS, cuda::ENTRIES]);
         Ok(format!("{} for {} {headers:x}", Toolchain::find()?.identity()?, machine::processor()))
     }
 
     unsafe fn compile(&self, unit: Unit<'_>, options: &Options) -> Result<Binary> {
-        let Unit::Portable(translation) = unit else {
-            let message = "the host runs only portable source (OpenCL C)";
-            return Err(Error::new(ErrorKind::Unsupported, message));
+        let translation = match unit {
+            Unit::Portable(translation) => translation,
+            Unit::Cpp(program) => return cuda::compile(program, HEADERS, options),
+            _ => {
+                return Err(Error::new(
+                    ErrorKind::Unsupported,
+                    "the host cannot compile this language",
+                ));
+            }
         };
         let source = source(translation, options);
         let compiled = Toolchain::find()?.compile(&source, translation.may_fuse, options)?;

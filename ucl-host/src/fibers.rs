@@ -11,9 +11,10 @@ use std::rc::Rc;
 use corosensei::{Coroutine, Yielder};
 use ucl_core::{Error, Result};
 
-use crate::abi::{Fiber, FiberEntry, Parting, Stop, Work, position};
+use crate::abi::{Fiber, FiberEntry, Meeting, Parting, Stop, Work, position};
 use crate::shadow::Shadow;
 use crate::stacks::{FiberStack, Stacks};
+use crate::warps;
 
 unsafe extern "C" fn suspend(fiber: *const Fiber, file: *const c_char, line: c_int) {
     // SAFETY: a kernel passes the fiber that it runs on, whose coroutine stored its yielder.
@@ -44,6 +45,8 @@ pub(crate) struct Fibers<'a, 's> {
     shadow: Option<&'a RefCell<Shadow<'s>>>,
     /// The current block, where the fibers read it.
     group: Rc<Cell<[usize; 3]>>,
+    /// Where the fibers read what a meeting gave. Only CUDA C++ has it.
+    taken: Option<Rc<Cell<[u64; warps::WIDTH]>>>,
     fibers: Vec<Fiber>,
     /// One for each fiber.
     coroutines: Vec<Coroutine<(), (), (), FiberStack>>,
@@ -60,11 +63,16 @@ impl<'a, 's> Fibers<'a, 's> {
         work: &'a Work,
         mut stacks: Stacks,
         shadow: Option<&'a RefCell<Shadow<'s>>>,
+        has_warps: bool,
     ) -> Self {
         let group = Rc::new(Cell::new([0; 3]));
         let told = shadow.map_or(ptr::null(), |shadow| ptr::from_ref(shadow).cast());
         let fiber = |index| Fiber::new(suspend, tell, told, group.as_ptr(), index, work.block);
-        let fibers: Vec<Fiber> = (0..stacks.0.len()).map(fiber).collect();
+        let mut fibers: Vec<Fiber> = (0..stacks.0.len()).map(fiber).collect();
+        let taken = has_warps.then(Rc::<Cell<_>>::default);
+        if let Some(taken) = &taken {
+            fibers.iter_mut().for_each(|fiber| fiber.taken = taken.as_ptr());
+        }
         let coroutines = fibers.iter().zip(stacks.0.drain(..)).map(|(fiber, stack)| {
             let (work, fiber) = (ptr::from_ref(work), ptr::from_ref(fiber));
             // SAFETY: the caller's promise; and the result, which alone resumes this coroutine,
@@ -75,7 +83,7 @@ impl<'a, 's> Fibers<'a, 's> {
             })
         });
         let coroutines = coroutines.collect();
-        Self { work, shadow, group, fibers, coroutines, running: Vec::new(), stacks }
+        Self { work, shadow, group, taken, fibers, coroutines, running: Vec::new(), stacks }
     }
 
     /// Runs `blocks`. After an error they are only fit to be dropped.
@@ -86,7 +94,10 @@ impl<'a, 's> Fibers<'a, 's> {
             self.shadow.inspect(|shadow| shadow.borrow_mut().begin_block());
             while !self.running.is_empty() {
                 self.round(0..self.running.len())?;
-                self.run_sub_groups()?;
+                match self.taken.clone() {
+                    Some(taken) => self.run_warps(&taken)?,
+                    None => self.run_sub_groups()?,
+                }
                 self.with_shadow(Shadow::pass_barrier)?;
                 self.review()?;
             }
@@ -125,6 +136,29 @@ impl<'a, 's> Fibers<'a, 's> {
             }
             first += members.len();
         }
+        Ok(())
+    }
+
+    /// Runs each warp until it waits for its block, and counts for that barrier.
+    fn run_warps(&mut self, taken: &Cell<[u64; warps::WIDTH]>) -> Result<()> {
+        let mut counts = [0; warps::WIDTH];
+        let coroutines = self.coroutines.chunks_mut(warps::WIDTH);
+        for (warp, coroutines) in self.fibers.chunks(warps::WIDTH).zip(coroutines) {
+            while let Some(lanes) = warps::next_meeting(warp, self.group.get(), self.work)? {
+                let mut given = [0; warps::WIDTH];
+                warps::each(lanes).for_each(|lane| given[lane] = warp[lane].meeting.get().given);
+                taken.set(given);
+                for lane in warps::each(lanes) {
+                    warp[lane].meeting.set(Meeting { lanes, ..Meeting::default() });
+                    coroutines[lane].resume(());
+                    if warp[lane].stop.get().file.is_null() {
+                        warp[lane].meeting.take();
+                    }
+                }
+            }
+            counts[0] += warp.iter().map(|lane| lane.meeting.take().given).sum::<u64>();
+        }
+        taken.set(counts);
         Ok(())
     }
 

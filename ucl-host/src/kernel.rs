@@ -38,6 +38,8 @@ enum Entry {
     Blocks(LoopEntry, Terms),
     Items(LoopEntry),
     Fiber(FiberEntry),
+    /// One fiber runs all items of a block.
+    Lone(FiberEntry),
 }
 
 pub(crate) struct HostKernel {
@@ -65,10 +67,14 @@ impl HostKernel {
                 (Ok(blocks), Ok(terms), ..) => Entry::Blocks(*blocks, **terms),
                 (.., Ok(fiber), _) => Entry::Fiber(*fiber),
                 (.., Ok(items)) => Entry::Items(*items),
-                _ => {
-                    let message = format!("the program has no kernel `{name}`");
-                    return Err(Error::new(ErrorKind::NotFound, message));
-                }
+                _ => Entry::Lone(
+                    *code.library.get::<FiberEntry>(symbol("lone").as_str()).map_err(|_| {
+                        Error::new(
+                            ErrorKind::NotFound,
+                            format!("the program has no kernel `{name}`"),
+                        )
+                    })?,
+                ),
             }
         };
         let item_picoseconds = AtomicU64::new(u64::MAX);
@@ -146,7 +152,10 @@ impl Kernel for HostKernel {
 
     /// Its items may wait at different barriers or race, or their stacks run out.
     fn can_fail(&self) -> bool {
-        matches!(self.entry, Entry::Fiber(_) | Entry::Blocks(_, Terms { has_barrier: true, .. }))
+        matches!(
+            self.entry,
+            Entry::Fiber(_) | Entry::Lone(_) | Entry::Blocks(_, Terms { has_barrier: true, .. })
+        )
     }
 }
 
@@ -253,13 +262,15 @@ impl<'a> Run<'a> {
             parting: parting.as_ptr(),
             offset,
         };
+        let fibers =
+            if matches!(self.kernel.entry, Entry::Lone(_)) { 1 } else { self.block_items() };
         match self.kernel.entry {
             Entry::Blocks(entry, _) | Entry::Items(entry) => runs.try_for_each(|run| {
                 // SAFETY: the launch suits the kernel, and these blocks are within its grid.
                 unsafe { entry(&work, run.start, run.len()) };
                 if parting.get().has_happened() { Err(parting.get().error(&work)) } else { Ok(()) }
             }),
-            Entry::Fiber(entry) => match Stacks::take(self.block_items(), needed) {
+            Entry::Fiber(entry) | Entry::Lone(entry) => match Stacks::take(fibers, needed) {
                 Ok(stacks) => {
                     self.kernel.has_used_stacks.store(true, Relaxed);
                     let shadow = self.kernel.code.watched.as_ref().map(|checks| {
@@ -267,9 +278,11 @@ impl<'a> Run<'a> {
                         let local = local.expose_provenance();
                         RefCell::new(Shadow::new(&checks.watches, signature, self.launch, local))
                     });
+                    let has_warps = !self.kernel.signature.portable;
                     // SAFETY: the launch suits the kernel, each item has a stack, and there is a
                     // shadow if the kernel needs one.
-                    let mut fibers = unsafe { Fibers::new(entry, &work, stacks, shadow.as_ref()) };
+                    let mut fibers =
+                        unsafe { Fibers::new(entry, &work, stacks, shadow.as_ref(), has_warps) };
                     runs.try_for_each(|run| fibers.run(run))
                 }
                 Err(error) if needed => Err(error),

@@ -11,6 +11,7 @@ mod buffer;
 mod code;
 mod compiler;
 mod crash;
+mod cuda;
 mod device;
 mod event;
 mod facts;
@@ -30,6 +31,7 @@ mod sums;
 mod threads;
 mod toolchain;
 mod transfer;
+mod warps;
 
 use std::sync::Arc;
 

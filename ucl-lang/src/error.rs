@@ -8,6 +8,8 @@ pub enum ErrorKind {
     Io,
     /// The source or an option is wrong, unsupported or past a limit.
     Source,
+    /// An instance names no kernel template.
+    NotFound,
     /// The system has no room for another thread.
     OutOfMemory,
 }

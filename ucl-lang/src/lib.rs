@@ -28,6 +28,8 @@ mod output;
 mod parse;
 mod passes;
 mod preprocess;
+#[doc(hidden)] // Only the backends need it.
+pub mod probe;
 mod report;
 mod sight;
 mod signature;
@@ -42,7 +44,7 @@ pub mod watch;
 
 pub use bundle::{bundle, bundle_cuda, has_word};
 pub use checks::{Action, Checking, Checks, Finding, Origin, Site};
-pub use cuda::without_host_code;
+pub use cuda::{CppKernel, CppProgram, cuda_as_cpp, without_host_code};
 pub use data_type::{DataType, Scalar};
 pub use error::{Error, ErrorKind};
 pub use finder::{not_saved, without_dots};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Buffer, Bundle, Checks, Options, ProgramVariable, Target, Translation};
+use super::{Buffer, Bundle, Checks, CppProgram, Options, ProgramVariable, Target, Translation};
 use crate::{Parameter, Resources, Result, Signature};
 
 /// Source that is ready for a compiler.
@@ -23,6 +23,8 @@ pub enum Unit<'a> {
         /// Kernel templates to instantiate, such as `scale<double>`.
         instances: &'a [String],
     },
+    /// CUDA C++ as plain C++. Only a compiler whose dialect is the host's gets it.
+    Cpp(&'a CppProgram),
 }
 
 /// Code that another tool made.

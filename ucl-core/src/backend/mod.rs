@@ -34,7 +34,10 @@ pub use driver::{Library, Shared, load_library, missing_function};
 pub use held::HeldCommand;
 pub use queue::{Event, Failed, Paused, Queue, Resume, interval};
 pub(crate) use ucl_lang::ProgramVariable;
+#[doc(hidden)] // Only ucl's own backends need it.
+pub use ucl_lang::probe;
 pub use ucl_lang::{Bundle, Checking, Checks, Dialect, Options, Target, Translation, watch};
+pub use ucl_lang::{CppKernel, CppProgram};
 pub use unwritten::{POISON_BYTE, Unwritten};
 
 /// A backend's objects print as their addresses, so that commands can be logged and told apart.

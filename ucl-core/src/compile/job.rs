@@ -191,13 +191,29 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// The tree reads it if it can.
+    /// The tree reads it if it can. On the host, the C++ compiler gets the rest, and the log says which.
     fn compile_away_from_cuda(&self) -> Result<Binary> {
         let (sources, target) = (self.recipe.sources(), self.compiler.target());
+        let note = |text: &str| match target.dialect == Dialect::Host
+            && !self.options.standard.contains("-w")
+        {
+            true => format!("{}: note: {text}\n", self.recipe.name()),
+            false => String::new(),
+        };
         match ucl_lang::translate_cuda(&sources, &self.options, target) {
-            Ok(translation) => self.run_compiler(Unit::Portable(&translation), &translation.log),
-            Err(error) => Err(Error::from(error)
-                .followed_by("OpenCL runs only CUDA C++ that is C; the `host` and `cuda` backends take all of C++")),
+            Ok(translation) => {
+                let note = note("its device code is C, so it is built as portable source is");
+                self.run_compiler(Unit::Portable(&translation), &(note + &translation.log))
+            }
+            Err(error) if target.dialect == Dialect::Host && error.kind == ucl_lang::ErrorKind::Source => {
+                let program = ucl_lang::cuda_as_cpp(&sources, &self.options, target, &self.recipe.instances)?;
+                let reason = error.message.lines().last().unwrap_or_default().replacen(" error:", "", 1);
+                let note = note(&format!("the C++ compiler builds it, as it is more than C ({reason})"));
+                self.run_compiler(Unit::Cpp(&program), &(note + &program.log))
+            }
+            Err(error) => Err(Error::from(error).followed_by(
+                "OpenCL runs only CUDA C++ that is C; the `host` and `cuda` backends take all of C++",
+            )),
         }
     }
 

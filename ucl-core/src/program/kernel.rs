@@ -53,7 +53,7 @@ impl KernelState {
     ) -> Self {
         let (device, is_checked) = (program.device(), program.checks().is_some());
         let is_native_cuda =
-            !signature.portable && device.0.backend.compiler().target().dialect == Dialect::Cuda;
+            !signature.portable && device.0.backend.compiler().target().dialect != Dialect::OpenCl;
         let (mut signature, resources) = (signature.clone(), backend.resources());
         // Where the format tells nothing, only the loaded kernel shows that it uses local memory.
         signature.depends_on_block |=

@@ -1,6 +1,6 @@
 //! What a program was asked to check, and cannot.
 
-use ucl_lang::Checking;
+use ucl_lang::{Checking, Dialect};
 
 use crate::compile::Artifact;
 use crate::{Device, Language};
@@ -19,6 +19,9 @@ pub(super) fn statement(device: &Device, artifact: &Artifact) -> Option<String> 
     }
     let what = match artifact.language {
         Some(Language::Portable) => "a saved program that cannot be rebuilt here",
+        Some(Language::Cuda) if device.0.backend.compiler().target().dialect == Dialect::Host => {
+            "CUDA C++ that only a C++ compiler reads"
+        }
         Some(Language::Cuda) => "CUDA C++",
         Some(Language::Ptx) => "PTX",
         None => "a binary with no source",

@@ -3,8 +3,7 @@
 use ucl_core::{DataType, Detail, Parameter, ParameterKind, Signature};
 use ucl_harness::property::{Mutator, Rng, check, pick};
 
-use super::scan::Definitions;
-use super::types;
+use super::{Definitions, types};
 
 /// What may lie around a kernel, and must not be taken for it.
 const NEIGHBOURS: [&str; 10] = [

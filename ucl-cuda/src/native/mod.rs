@@ -3,22 +3,20 @@
 //! The first compilation makes the code, whose PTX lists the kernels and the variables that they use.
 //! A second asks for their types, and a third, only if some are structs, for their fields.
 
-mod fields;
 #[cfg(test)]
 mod fuzz;
 mod headers;
-mod scan;
-mod types;
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use ucl_core::backend::Bundle;
+use ucl_core::backend::probe::scan::Definitions;
+use ucl_core::backend::probe::{fields, types};
 use ucl_core::{DataType, Detail, Error, ErrorKind, Parameter, ParameterKind, Result, Signature};
 
 use crate::nvrtc::{Job, Output};
 use crate::{ptx, symbol};
-use scan::Definitions;
 
 /// # Safety
 /// The job's flags do no harm.

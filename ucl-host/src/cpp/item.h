@@ -40,6 +40,13 @@ struct work {
     xyz offset;
 };
 
+// What a thread of CUDA C++ waits for. `Meeting` in abi.rs has the same layout.
+struct meeting {
+    unsigned lanes, order;
+    unsigned long long given;
+    const char *failure;
+};
+
 // An item that can wait at a barrier. `Fiber` in abi.rs starts with these members.
 struct fiber {
     void (*wait)(const fiber *self, const char *file, int line);
@@ -48,6 +55,8 @@ struct fiber {
     mutable size sub_group;
     void (*watch)(const fiber *self, unsigned number, size, size, size, size);
     mutable bool has_holes;
+    mutable ucl_host::meeting meeting;
+    const unsigned long long *taken;
 };
 
 }  // namespace ucl_host

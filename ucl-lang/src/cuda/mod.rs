@@ -1,12 +1,18 @@
 //! CUDA C++ as tokens: leaving out a program's host code, and writing the rest for a C++ compiler.
 //! Nothing here parses an expression or knows a type.
 
+mod edits;
+mod entries;
+mod host;
+mod lockstep;
 mod nvrtc;
 mod outline;
 mod reach;
 
 use bumpalo::Bump;
 
+pub use self::entries::{CppKernel, CppProgram};
+pub use self::host::cuda_as_cpp;
 pub use self::nvrtc::without_host_code;
 use self::outline::{Outline, is_among};
 use self::reach::Graph;
@@ -16,7 +22,7 @@ use crate::finder::Finder;
 use crate::lex::{Place, Token, TokenKind};
 use crate::preprocess::{Skipped, preprocess_cuda};
 use crate::report::Report;
-use crate::{Options, Sources, Target};
+use crate::{Options, Sources, Target, literal};
 
 /// The system's and the toolkit's headers, by their stems and by how their names start.
 const SYSTEM_HEADERS: &str = "assert complex ctype errno fcntl fenv float getopt inttypes limits \
@@ -65,6 +71,11 @@ fn judge_skipped(skipped: &[Skipped], graph: &Graph<'_, '_>, report: &mut Report
 /// The words of the names of instances, such as `apply<Square>`.
 fn words_of(instances: &[String]) -> Vec<&str> {
     instances.iter().flat_map(|it| it.split(|c: char| !c.is_alphanumeric() && c != '_')).collect()
+}
+
+/// A `#pragma` in the form that needs no line of its own.
+fn as_operator(pragma: &str) -> String {
+    format!("_Pragma({})", literal::quote(pragma.trim_start_matches("#pragma ")))
 }
 
 /// Writes a token on its own line of its own file.

@@ -6,13 +6,13 @@ use bumpalo::Bump;
 
 use super::outline::{Kind, Outline, Side};
 use super::reach::{Graph, OF_GROUPS, OF_STD};
-use super::{judge_skipped, words_of, write};
+use super::{as_operator, judge_skipped, words_of, write};
 use crate::emit::Writer;
 use crate::error::Result;
 use crate::lex::{self, TokenKind};
 use crate::preprocess::{UNROLL, preprocess_cuda};
 use crate::report::Report;
-use crate::{Bundle, Error, Options, Sources, Target, limits, literal, with_stack};
+use crate::{Bundle, Error, Options, Sources, Target, limits, with_stack};
 
 /// The toolkit's headers, by how their names start, and the words for which the device needs them.
 const LIBRARIES: [(&str, &str); 11] = [
@@ -90,13 +90,13 @@ fn run(
         if at < next {
             continue;
         } else if token.kind == TokenKind::Pragma {
-            let mut pragma = token.text.trim_start_matches("#pragma ").to_owned();
+            let mut pragma = token.text.to_owned();
             if token.text == UNROLL {
                 pragma += &format!(" {}", lex::spell(&tokens[outline.inside(at + 1)]));
                 next = outline.after(at + 1);
             }
             writer.go_to(token.place);
-            writer.push(&format!(" _Pragma({})", literal::quote(&pragma)));
+            writer.push(&format!(" {}", as_operator(&pragma)));
         } else {
             write(&mut writer, outline.before(at), token);
         }

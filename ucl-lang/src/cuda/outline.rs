@@ -298,7 +298,7 @@ impl<'t, 'a> Outline<'t, 'a> {
                     (in_value, item.has_value, key) = (true, true, None);
                 }
                 ":" => in_list = true,
-                _ if is_among(text, ATTRIBUTES) && self.text(next) == "(" => {
+                _ if self.text(next) == "(" && is_among(text, ATTRIBUTES) => {
                     next = self.after(next)
                 }
                 _ if !is_naming => {}

@@ -37,6 +37,8 @@ struct Rule<'a> {
     /// Once one of these is used. With none, it needs no use.
     names: Vec<&'a str>,
     least: Use,
+    /// The class or namespace that has to be named too.
+    scope: Option<&'a str>,
 }
 
 pub(super) struct Graph<'o, 'a> {
@@ -101,7 +103,10 @@ impl<'o, 'a> Graph<'o, 'a> {
             };
             let is_member = outline.is_member(item) || item.owner.is_some();
             let least = least.map(|least| if is_member { Use::Member } else { least });
-            graph.rules.push(least.map(|least| Rule { names: graph.triggers(item), least }));
+            let library = item.parent.filter(|_| !is_users(item) && !is_member);
+            let scope = item.owner.or(library.and_then(|it| items[it].tags.first().copied()));
+            let scope = scope.map(|at| outline.text(at));
+            graph.rules.push(least.map(|least| Rule { names: graph.triggers(item), least, scope }));
         }
         // The user's own `uint` or `half` takes the place of the prelude's.
         let is_global = |it: &Item| it.parent.is_none() && it.kind != Kind::Namespace;
@@ -116,7 +121,7 @@ impl<'o, 'a> Graph<'o, 'a> {
                 graph.rules[index] = None;
             }
             let Some(rule) = &graph.rules[index] else { continue };
-            for name in rule.names.iter().copied().chain(item.owner.map(|at| outline.text(at))) {
+            for name in rule.names.iter().copied().chain(rule.scope) {
                 graph.waiting.entry(name).or_default().push(index);
             }
             let is_free = !outline.is_member(item) && item.owner.is_none();
@@ -279,7 +284,7 @@ impl<'o, 'a> Graph<'o, 'a> {
                     continue;
                 };
                 let is_used = |name: &&str| uses.get(name).is_some_and(|&how| how >= rule.least);
-                let has_class = item.owner.is_none_or(|at| uses.contains_key(outline.text(at)))
+                let has_class = rule.scope.is_none_or(|scope| uses.contains_key(scope))
                     && item.parent.is_none_or(|it| !outline.is_member(item) || kept.contains(&it));
                 if !kept.contains(&index)
                     && has_class

@@ -52,6 +52,9 @@ impl<'a> Preprocessor<'a, '_> {
         let is_of_c = ["FLT_", "DBL_", "M_", "CHAR_"].iter().any(|it| name.starts_with(it))
             || ["_MAX", "_MIN"].iter().any(|it| name.ends_with(it));
         match MACROS.get(name) {
+            _ if name == "assert" && self.macros.get("NDEBUG").is_some_and(Option::is_some) => {
+                Some("(...) ((void)0)")
+            }
             Some(text) => Some(text),
             None if name == "__CUDA_ARCH__" => {
                 Some(self.arena.alloc_str(&format!(" {}0", self.target.cuda_architecture)))

@@ -3,12 +3,12 @@
 
 use std::collections::HashMap;
 
-use ucl_core::Signature;
+use crate::Signature;
 
-use crate::tokens;
+use super::tokens;
 
 /// The functions defined at namespace scope, by their unqualified names.
-pub(super) struct Definitions(HashMap<String, Vec<Definition>>);
+pub struct Definitions(HashMap<String, Vec<Definition>>);
 
 struct Definition {
     /// Such as `a::b::`.
@@ -17,7 +17,7 @@ struct Definition {
 }
 
 impl Definitions {
-    pub(super) fn scan<'a>(texts: impl Iterator<Item = &'a str>) -> Self {
+    pub fn scan<'a>(texts: impl Iterator<Item = &'a str>) -> Self {
         let mut all = Self(HashMap::new());
         texts.for_each(|text| all.read(&tokens::split(text, false).collect::<Vec<_>>()));
         all
@@ -61,11 +61,11 @@ impl Definitions {
         }
     }
 
-    pub(super) fn namespace_of(&self, name: &str) -> &str {
+    pub fn namespace_of(&self, name: &str) -> &str {
         self.0.get(name).and_then(|all| all.first()).map_or("", |first| &first.namespace)
     }
 
-    pub(super) fn name_parameters(&self, kernel: &mut Signature) {
+    pub fn name_parameters(&self, kernel: &mut Signature) {
         let qualified = kernel.name.split(['<', '(']).next().unwrap_or_default();
         let name = qualified.rsplit("::").next().unwrap_or_default();
         let namespace = &qualified[..qualified.len() - name.len()];
@@ -83,11 +83,11 @@ impl Definitions {
     }
 }
 
-pub(super) fn is_name(token: &str) -> bool {
+pub fn is_name(token: &str) -> bool {
     token.starts_with(|c: char| c.is_alphabetic() || c == '_')
 }
 
-fn parameter_names(list: &[&str]) -> Vec<Option<String>> {
+pub fn parameter_names(list: &[&str]) -> Vec<Option<String>> {
     if list.contains(&"#") {
         return Vec::new();
     }

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::fmt;
 
+use crate::Signature;
 use cpp_demangle::{DemangleOptions, Symbol};
-use ucl_core::Signature;
 
 /// A symbol can refer to its own parts, so its name can double with every few letters.
 const MOST_GROWTH: usize = 256;
@@ -24,17 +24,17 @@ impl fmt::Write for Bounded {
 
 /// `ns::scale<double>` for its symbol, or with `parameters`, `ns::scale<double>(double*)`.
 /// A name that is not mangled gives `None`.
-pub(crate) fn demangle(symbol: &str, parameters: bool) -> Option<String> {
+pub fn demangle(symbol: &str, parameters: bool) -> Option<String> {
     let options = DemangleOptions::new().no_return_type();
     let options = if parameters { options } else { options.no_params() };
     let mut name = Bounded { text: String::new(), room: MOST_GROWTH * symbol.len() };
     let symbol = Symbol::new(Some(symbol).filter(|symbol| symbol.starts_with("_Z"))?).ok()?;
     symbol.structured_demangle(&mut name, &options).ok()?;
-    Some(name.text.replace("(anonymous namespace)::", ""))
+    Some(name.text.replace("(anonymous namespace)::", "").replace("ucl_cuda::", ""))
 }
 
 /// Gives kernels their written names. Those of overloads include their parameters.
-pub(crate) fn name_kernels(kernels: &mut [Signature]) {
+pub fn name_kernels(kernels: &mut [Signature]) {
     let mut uses = HashMap::<String, usize>::new();
     for kernel in &mut *kernels {
         kernel.name = demangle(&kernel.symbol, false).unwrap_or_else(|| kernel.symbol.clone());
@@ -46,7 +46,7 @@ pub(crate) fn name_kernels(kernels: &mut [Signature]) {
 }
 
 /// The symbol of a variable, which is mangled only if it is in a namespace.
-pub(crate) fn of_variable(name: &str) -> String {
+pub fn of_variable(name: &str) -> String {
     let name = name.trim_start_matches("::");
     if !name.contains("::") {
         return name.to_owned();
@@ -56,7 +56,7 @@ pub(crate) fn of_variable(name: &str) -> String {
 }
 
 /// The template arguments of the demangled name of one of our probes.
-pub(crate) fn template_arguments(name: &str) -> Vec<&str> {
+pub fn template_arguments(name: &str) -> Vec<&str> {
     let inner = name.split_once('<').and_then(|(_, rest)| rest.strip_suffix('>')).unwrap_or("");
     let mut depth = 0;
     let at_comma = |c| {
@@ -67,7 +67,7 @@ pub(crate) fn template_arguments(name: &str) -> Vec<&str> {
 }
 
 /// The `unsigned long long` template arguments in a symbol that has no others.
-pub(crate) fn numbers(symbol: &str) -> Vec<u64> {
+pub fn numbers(symbol: &str) -> Vec<u64> {
     let literals = symbol.split("Ly").skip(1);
     literals.filter_map(|literal| literal.split_once('E')?.0.parse().ok()).collect()
 }

@@ -1,21 +1,21 @@
 //! A kernel's parameter types, read from the symbols of the variables in `probes.cuh`.
 
-use ucl_core::{DataType, Parameter, ParameterKind, Scalar, TypeLayout};
+use crate::{DataType, Parameter, ParameterKind, Scalar, TypeLayout};
 
-use crate::symbol;
+use super::symbol;
 
-pub(super) const PROBES: &str = include_str!("probes.cuh");
+pub const PROBES: &str = include_str!("probes.cuh");
 
 const POINTER: u64 = 1;
 const CONST: u64 = 2;
 const ENUM: u64 = 4;
 
 /// The name expressions whose symbols [`parameters`] takes.
-pub(super) fn probes(kernel_type: &str) -> [String; 2] {
+pub fn probes(kernel_type: &str) -> [String; 2] {
     ["types", "bits"].map(|part| format!("&ucl_probe<{kernel_type}::ucl_all_{part}>"))
 }
 
-pub(super) fn parameters(types: &str, bits: &str) -> Option<Vec<Parameter>> {
+pub fn parameters(types: &str, bits: &str) -> Option<Vec<Parameter>> {
     let probe = symbol::demangle(types, true)?;
     let names = symbol::template_arguments(symbol::template_arguments(&probe).first()?);
     let bits = symbol::numbers(bits);
@@ -23,7 +23,7 @@ pub(super) fn parameters(types: &str, bits: &str) -> Option<Vec<Parameter>> {
 }
 
 /// The type of this name, whose layout is in `bits`.
-pub(super) fn data(name: &str, bits: u64) -> DataType {
+pub fn data(name: &str, bits: u64) -> DataType {
     let (size, align) = ((bits >> 24) as usize, (bits >> 8 & 0xffff) as usize);
     match number(name, size) {
         Some((scalar, lanes)) => DataType::Number { scalar, lanes, size, align },

@@ -1,7 +1,7 @@
 //! Splits PTX or C++ into words and signs: just enough to find declarations.
 
 /// The tokens of `text` without its comments. With `is_ptx`, words may hold `.`, `$` and `%`.
-pub(crate) fn split(mut text: &str, is_ptx: bool) -> impl Iterator<Item = &str> {
+pub fn split(mut text: &str, is_ptx: bool) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         loop {
             text = text.trim_start();
@@ -60,7 +60,7 @@ fn quoted(text: &str, quote: char) -> usize {
 }
 
 /// For tokens that start with `open`, those up to the matching `close`, and those after it.
-pub(crate) fn enclosed<'t, 'a>(
+pub fn enclosed<'t, 'a>(
     tokens: &'t [&'a str],
     [open, close]: [&'static str; 2],
 ) -> Option<(&'t [&'a str], &'t [&'a str])> {

@@ -29,8 +29,14 @@ template <class, ucl_number size> struct ucl_member {};
 template <class F, class C, ucl_number size> struct ucl_member<F C::*, size> { typedef F type; };
 
 #define UCL_NO_FIELD(index) template <class, ucl_number> __device__ ucl_nodes<> ucl_field##index(long);
+#ifdef __CUDACC__
+#define UCL_OFFSET(name) __INTADDR__(&((T *)0)->name)
+#else
+#define UCL_OFFSET(name) __builtin_offsetof(T, name)
+#endif
 // NVRTC 12.0 misreads a `>` after `__INTADDR__`, so the offset is not the last argument of anything.
 #define UCL_FIELD(index, name)                                                               \
-    template <class T, ucl_number depth, ucl_number offset = __INTADDR__(&((T *)0)->name),   \
-              class F = typename ucl_member<decltype(&T::name), sizeof(T::name)>::type>      \
+    template <class T, ucl_number depth,                                                     \
+              class F = typename ucl_member<decltype(&T::name), sizeof(T::name)>::type,      \
+              ucl_number offset = UCL_OFFSET(name), class = void>                            \
     __device__ typename ucl_tree<F, depth, index, offset>::ucl_all ucl_field##index(int);

@@ -6,11 +6,11 @@
 use std::collections::BTreeSet;
 use std::iter::Peekable;
 
-use ucl_core::{DataType, Field, Fields, Signature, TypeLayout};
+use crate::{DataType, Field, Fields, Signature, TypeLayout};
 
 use super::scan::is_name;
 use super::types;
-use crate::{symbol, tokens};
+use super::{symbol, tokens};
 
 /// Words that may end a declaration or a statement, and that cannot follow a `::`.
 const KEYWORDS: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch char \
@@ -23,7 +23,7 @@ const KEYWORDS: &str = "alignas alignof and and_eq asm auto bitand bitor bool br
     using virtual void volatile wchar_t while xor xor_eq _Bool _Complex _Pragma";
 
 /// The words that may name a field.
-pub(super) struct Names<'a>(Vec<&'a str>);
+pub struct Names<'a>(Vec<&'a str>);
 
 /// A type in the list that `fields.cuh` makes.
 struct Node<'a> {
@@ -36,7 +36,7 @@ struct Node<'a> {
 
 impl<'a> Names<'a> {
     /// Looks in the bodies of structs, and in macros, which may write such bodies.
-    pub(super) fn scan(texts: impl Iterator<Item = &'a str>) -> Self {
+    pub fn scan(texts: impl Iterator<Item = &'a str>) -> Self {
         let mut names = BTreeSet::new();
         let mut add = |tokens: &[&'a str]| {
             let ends =
@@ -72,7 +72,7 @@ impl<'a> Names<'a> {
     }
 
     /// C++ that tries each name. It goes before the user's source, as `probes.cuh` does.
-    pub(super) fn probes(&self) -> String {
+    pub fn probes(&self) -> String {
         let mut text = String::from(include_str!("fields.cuh"));
         for (index, name) in self.0.iter().enumerate() {
             text += &format!(
@@ -95,7 +95,7 @@ impl<'a> Names<'a> {
     }
 
     /// Gives the kernel's structs the fields that the symbol of its [`probe`] lists.
-    pub(super) fn describe(&self, kernel: &mut Signature, symbol: &str) -> Option<()> {
+    pub fn describe(&self, kernel: &mut Signature, symbol: &str) -> Option<()> {
         let probe = symbol::demangle(symbol, true)?;
         let nodes = symbol::template_arguments(symbol::template_arguments(&probe).first()?);
         let nodes: Vec<_> = nodes.into_iter().map(node).collect::<Option<_>>()?;
@@ -132,7 +132,7 @@ impl<'a> Names<'a> {
 }
 
 /// The name expression whose symbol lists the fields of a kernel's parameters.
-pub(super) fn probe(kernel_type: &str) -> String {
+pub fn probe(kernel_type: &str) -> String {
     format!("&ucl_probe<ucl_trees<{kernel_type}::ucl_all_types>::ucl_all>")
 }
 

@@ -1,0 +1,66 @@
+//! From CUDA C++, which the front end has made plain C++, to a shared library.
+
+use memchr::memmem;
+use ucl_core::backend::{Binary, CppProgram, Options};
+use ucl_core::{Error, ErrorKind, Resources, Result};
+
+use crate::facts::Facts;
+use crate::machine;
+use crate::toolchain::Toolchain;
+
+pub(crate) const ENTRIES: &str = include_str!("cpp/cuda.h");
+
+/// NVIDIA's compilers let these pass, and the probes ask for offsets in any struct.
+const FLAGS: [&str; 4] =
+    ["-Wno-narrowing", "-Wno-write-strings", "-Wno-invalid-offsetof", "-Wno-attributes"];
+
+/// The symbol of a variable's `ucl_host::variable`.
+pub(crate) fn variable_symbol(name: &str) -> String {
+    format!("ucl_variable_{}", name.trim_start_matches("::").replace("::", "_0_"))
+}
+
+pub(crate) fn compile(program: &CppProgram, headers: &str, options: &Options) -> Result<Binary> {
+    let mut source = format!(
+        "#define UCL_LOCAL_BYTES {}\n{headers}\n{}{ENTRIES}{}",
+        machine::info().max_local_memory,
+        program.code,
+        Facts::declare(options.debug, program.prints)
+    );
+    for kernel in &program.kernels {
+        let hint = if kernel.is_small && !kernel.waits && !options.debug { "flatten" } else { "" };
+        let start = match (kernel.waits, kernel.stops) {
+            (true, _) => "UCL_CUDA_FIBER(fiber, ",
+            (false, true) => "UCL_CUDA_FIBER(lone, ",
+            (false, false) => "UCL_CUDA_LOOP(",
+        };
+        source += &format!("{start}{hint}, {}, {})\n", kernel.symbol, kernel.address);
+    }
+    for name in &program.variables {
+        source += &format!("UCL_CUDA_VARIABLE({}, ucl_cuda::{name})\n", variable_symbol(name));
+    }
+    let mut options = options.clone();
+    options.raw_flags.splice(..0, FLAGS.map(String::from));
+    let compiled = Toolchain::find()?.compile(&source, !options.strict_math, &options)?;
+
+    let refuse = |message: &str| Error::new(ErrorKind::Build, message).with_log(&compiled.log);
+    // Building is safe, so loading must run none of the user's code.
+    let sections = [".init_array\0", ".fini_array\0", "__mod_init_func\0", "__init_offsets\0"];
+    if sections.iter().any(|name| memmem::find(&compiled.library, name.as_bytes()).is_some()) {
+        return Err(refuse(
+            "a variable outside the functions has a constructor or a first value that is not \
+             constant, which CUDA does not allow either; make it `constexpr`, or set it from the host",
+        ));
+    }
+    let (kernels, variables) = program.describe(&compiled.library).ok_or_else(|| {
+        refuse("the compiler did not tell the kernels' types; do not strip the library's symbols")
+    })?;
+    let mut binary = Binary::default();
+    for (signature, bound) in kernels {
+        let mut resources = Resources::default();
+        resources.largest_block = bound.unwrap_or(machine::MAX_BLOCK).min(machine::MAX_BLOCK);
+        binary.resources.insert(signature.symbol.clone(), resources);
+        binary.signatures.push(signature);
+    }
+    (binary.code, binary.log, binary.variables) = (compiled.library, compiled.log, variables);
+    Ok(binary)
+}

@@ -1,0 +1,131 @@
+//! Changes to single tokens, which make CUDA C++ plain C++ and leave each line where it is.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::outline::{Item, Kind, Outline, Side, is_among};
+use crate::error::Result;
+use crate::lex::TokenKind;
+use crate::preprocess::UNROLL;
+use crate::report::Report;
+
+const CUDA_ONLY: &str = "so this kernel runs only on the `cuda` backend";
+
+pub(super) struct Edits<'o, 'a> {
+    pub outline: &'o Outline<'o, 'a>,
+    /// What to write for a token, by its position.
+    pub texts: HashMap<usize, String>,
+}
+
+impl Edits<'_, '_> {
+    fn text(&mut self, at: usize) -> &mut String {
+        self.texts.entry(at).or_insert_with(|| self.outline.text(at).into())
+    }
+
+    pub fn prefix(&mut self, at: usize, text: &str) {
+        self.text(at).insert_str(0, &format!("{text} "));
+    }
+
+    pub fn suffix(&mut self, at: usize, text: &str) {
+        self.text(at).extend([" ", text]);
+    }
+
+    pub fn remove(&mut self, range: Range<usize>) {
+        self.texts.extend(range.map(|at| (at, String::new())));
+    }
+
+    /// Does what a token of the user's needs, whose innermost item is `holder`.
+    pub fn adapt_token(&mut self, at: usize, holder: &Item, report: &Report) -> Result<()> {
+        let (outline, token) = (self.outline, &self.outline.tokens[at]);
+        let refuse = |message: String| Err(report.error(token.place, message));
+        match token.text {
+            "__shared__" => self.share(at, holder),
+            "register" => self.remove(at..at + 1),
+            UNROLL => self.remove(at..outline.after(at + 1)),
+            text if token.kind == TokenKind::Pragma => *self.text(at) = super::as_operator(text),
+            "asm" | "__asm__" | "__asm" => {
+                let open = (at..at + 3).find(|&it| outline.text(it) == "(");
+                if open.is_none_or(|open| outline.text(open + 1) != "\"\"") {
+                    return refuse(format!("the host cannot run inline PTX, {CUDA_ONLY}"));
+                }
+            }
+            "<<" if outline.is_launch(at) => {
+                return refuse(format!("on the host, no kernel can launch another, {CUDA_ONLY}"));
+            }
+            "texture" | "surface" if at < holder.head + 2 && outline.text(at + 1) == "<" => {
+                return refuse(format!(
+                    "CUDA 12 removed {} references; take an object as a parameter",
+                    token.text
+                ));
+            }
+            library @ ("cub" | "thrust" | "nvcuda" | "wmma") if outline.text(at + 1) == "::" => {
+                return refuse(format!("the host has no `{library}`, {CUDA_ONLY}"));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub fn adapt_item(&mut self, item: &Item, is_variable: bool) {
+        let outline = self.outline;
+        let starts_with_language = outline.text(item.head + 1).starts_with('"');
+        let mut first = item.head + if starts_with_language { 2 } else { 0 };
+        while outline.text(first) == "[" {
+            first = outline.after(first);
+        }
+        if is_variable && item.has_value && !outline.says(item, "constexpr") {
+            self.prefix(first, "UCL_CONSTANT_START");
+        }
+        let (Kind::Function, Some(body), Some(&name)) =
+            (item.kind, &item.body, item.declared.first())
+        else {
+            return;
+        };
+        // The compiler then makes no copy that nothing calls.
+        let is_inline =
+            ["inline", "__inline__", "__inline"].iter().any(|it| outline.says(item, it));
+        if !is_inline && (item.side == Side::Kernel || outline.says(item, "__forceinline__")) {
+            self.prefix(first, "inline");
+        }
+        // A GPU returns some value from a function that has forgotten to. GCC runs on into other code.
+        let is_number =
+            is_among(outline.before(name), "bool char short int long unsigned float double");
+        if is_number && outline.text(name) != "operator" {
+            self.prefix(body.end, "return 0;");
+        }
+    }
+
+    /// A block has a thread of the host to itself, and so that thread's variables.
+    fn share(&mut self, at: usize, holder: &Item) {
+        let outline = self.outline;
+        let start =
+            (holder.range.start..at).rfind(|&it| matches!(outline.text(it), ";" | "{" | "}"));
+        let start = start.map_or(holder.range.start, |end| end + 1);
+        let end = outline.level(at..holder.range.end).find(|&it| outline.text(it) == ";");
+        let end = end.unwrap_or(at);
+        let mut is_dynamic = false;
+        for it in (start..end)
+            .filter(|&it| matches!(outline.text(it), "static" | "extern" | "__shared__"))
+        {
+            is_dynamic |= outline.text(it) == "extern";
+            self.remove(it..it + 1);
+        }
+        let mut storage = at;
+        while outline.text(storage + 1) == "alignas" {
+            storage = outline.after(storage + 2) - 1;
+        }
+        if !is_dynamic || holder.kind != Kind::Function {
+            self.suffix(storage, "static thread_local");
+        }
+        for declarator in outline.split(at..end).into_iter().filter(|_| is_dynamic) {
+            let bracket = outline.level(declarator.clone()).find(|&it| outline.text(it) == "[");
+            let at = bracket.unwrap_or(declarator.end) - 1;
+            let name = outline.text(at);
+            *self.text(at) = format!("(&{name})");
+            self.prefix(
+                declarator.end,
+                &format!("= reinterpret_cast<decltype({name})>(ucl_shared_memory)"),
+            );
+        }
+    }
+}
