@@ -112,9 +112,12 @@ impl Job<'_> {
     /// The flags do no harm.
     pub(crate) unsafe fn run(&self, expressions: &[String]) -> Result<Output> {
         let architecture = format!("--gpu-architecture={}", self.architecture);
-        // The source has no folder, so NVRTC would take a header from the current one.
+        // The source has no folder, so NVRTC would take a header from the current one. But the
+        // headers of these libraries look beside themselves.
+        let mut texts = self.headers.iter().map(|header| header.1).chain([&*self.source]);
+        let looks_beside = texts.any(|it| it.contains("cooperative_groups") || it.contains("cub/"));
         let own = [architecture, "--no-source-include".into()];
-        let flags = Strings::new(own.iter().chain(&self.flags))?;
+        let flags = Strings::new(own[..2 - usize::from(looks_beside)].iter().chain(&self.flags))?;
         let expressions = Strings::new(expressions)?;
         let program = Program::new(self)?;
         let (library, handle) = (program.library, program.handle);

@@ -81,7 +81,7 @@ template <unsigned Size, class Parent = void> struct thread_block_tile : coalesc
 inline thread_block this_thread_block() { return {{0}}; }
 inline grid_group this_grid() { return {}; }
 inline coalesced_group coalesced_threads(AT) { return {{__activemask(THERE)}}; }
-inline thread_block_tile<1> this_thread() { return thread_block_tile<1>({{1u << ucl_lane()}}); }
+inline thread_block_tile<1> this_thread() { return thread_block_tile<1>(coalesced_group{{1u << ucl_lane()}}); }
 
 inline coalesced_group tiled_partition(const thread_group &parent, unsigned width) {
     const coalesced_group warp = {{parent.ucl_lanes ? parent.ucl_lanes : ~0u}};

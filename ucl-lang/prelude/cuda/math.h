@@ -4,7 +4,8 @@
 // Integers, and operands of two types, count as `double`.
 template <bool are_numbers> struct ucl_if_numbers {};
 template <> struct ucl_if_numbers<true> { typedef double type; };
-template <class... T> using ucl_double = typename ucl_if_numbers<(!(__is_class(T) || __is_union(T)) && ...)>::type;
+template <class... T> struct ucl_promoted : ucl_if_numbers<(!(__is_class(T) || __is_union(T)) && ...)> {};
+template <class... T> using ucl_double = typename ucl_promoted<T...>::type;
 
 #define OF_ONE(name, single, twice) \
     inline float name##f(float x) { return single; } \

@@ -1,4 +1,4 @@
-//! What only CUDA runs: CUDA C++, PTX and cubins.
+//! Programs of CUDA C++, and what only CUDA runs: PTX and cubins.
 
 use std::sync::Arc;
 
@@ -6,6 +6,7 @@ use ucl::vector::{Float3, Float4};
 use ucl::{Cache, Detail, ErrorKind, Language, Local, Pod, Program, Shape, Source, Zeroable};
 
 use super::common::{self, check_saxpy, count, launch};
+use super::cuda_cpp::needs_cpp;
 use super::drivers::driver;
 use super::programs::{answer, as_editors_save};
 use super::rules::{rig, tour};
@@ -56,7 +57,7 @@ fn geryon() -> Source {
 }
 
 fn native(cx: &Context) -> Outcome<Program> {
-    cx.only_on("cuda")?;
+    needs_cpp(cx)?;
     cx.build_source(&source())
 }
 
@@ -84,7 +85,7 @@ fn native_values_arrive_intact(cx: &Context) -> Outcome {
 }
 
 fn kernels_are_found_by_their_written_names_cold_and_warm(cx: &Context) -> Outcome {
-    cx.only_on("cuda")?;
+    needs_cpp(cx)?;
     let queue = cx.open(cx.settings().cache(Cache::new(cx.folder()))).queue()?;
     for is_warm in [false, true] {
         let program = queue.device().program(&source()).build()?;
@@ -176,7 +177,7 @@ fn kernels_know_the_variables_that_they_reach(cx: &Context) -> Outcome {
 }
 
 fn late_template_cannot_have_its_own_copy_of_a_shared_variable(cx: &Context) -> Outcome {
-    cx.only_on("cuda")?;
+    needs_cpp(cx)?;
     let build = || cx.device().program(&with_variables()).build();
     let (first, second) = (build()?, build()?);
     let advice = ["`physics::gain`", ".instantiate(\"amplify<int>\")"];
@@ -196,6 +197,7 @@ fn late_template_cannot_have_its_own_copy_of_a_shared_variable(cx: &Context) -> 
 }
 
 fn native_kernel_reads_a_texture(cx: &Context) -> Outcome {
+    cx.only_on("cuda")?;
     let (fetch, queue) = (native(cx)?.kernel("fetch")?, cx.queue());
     let (texture, mut out) = (queue.upload(&[1.5_f32, 2.5, 3.5])?.texture()?, queue.zeros(3)?);
     launch!(queue, fetch, Shape::exact(3), (&texture, &mut out))?;
@@ -247,6 +249,7 @@ fn bad_ptx_gives_the_log_or_both_versions(cx: &Context) -> Outcome {
 }
 
 fn cubin_runs(cx: &Context) -> Outcome {
+    cx.only_on("cuda")?;
     let cubin = native(cx)?.save().native_code().to_vec();
     assert!(cubin.starts_with(b"\x7fELF"));
     let foreign = load(cx.device(), &cubin)?;
@@ -262,7 +265,7 @@ fn cubin_runs(cx: &Context) -> Outcome {
 }
 
 fn native_program_is_rebuilt_when_its_header_changes(cx: &Context) -> Outcome {
-    cx.only_on("cuda")?;
+    needs_cpp(cx)?;
     let text = "#include \"value.h\"\n__global__ void answer(int *out) { *out = VALUE; }";
     let source = Source::from_file(cx.write("main.cu", text)?);
     let cache = Cache::new(cx.folder().join("cache"));

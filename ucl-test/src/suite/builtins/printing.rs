@@ -107,7 +107,7 @@ fn a_million_lines_all_appear(cx: &Context) -> Outcome {
 }
 
 fn a_million_lines_of_cuda_cpp_all_appear(cx: &Context) -> Outcome {
-    cx.only_on("cuda")?;
+    crate::suite::cuda_cpp::needs_cpp(cx)?;
     let text = r#"#include <cstdio>
         __global__ void print(int) { std::printf("[ucl]%u\n", blockIdx.x * blockDim.x + threadIdx.x); }"#;
     assert_a_million_lines(cx, &Source::from_text(text).language(Language::Cuda))
@@ -141,13 +141,14 @@ fn cuda_cpp_prints_c_formats_and_then_faults_on_purpose(cx: &Context) -> Outcome
         printf("[ucl]%d\n", count);
         __trap();
     }"#;
-    cx.only_on("cuda")?;
+    crate::suite::cuda_cpp::needs_cpp(cx)?;
     let kernel =
         cx.build_source(&Source::from_text(text).language(Language::Cuda))?.kernel("print")?;
     if cx.role().is_some() {
         // SAFETY: the kernel uses no memory.
         unsafe { cx.queue().launch(&kernel, Shape::exact(1), (1,))? };
-        assert_fails(cx.queue().finish(), ErrorKind::DeviceLost, &[]);
+        let kind = if cx.is_on("host") { ErrorKind::Fault } else { ErrorKind::DeviceLost };
+        assert_fails(cx.queue().finish(), kind, &[]);
         return Ok(());
     }
     let output = cx.subprocess("print").run()?;
