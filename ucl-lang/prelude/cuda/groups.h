@@ -28,9 +28,7 @@ struct grid_group {
     static dim3 group_dim() { return gridDim; }
     static dim3 dim_blocks() { return gridDim; }
     static bool is_valid() { return false; }
-    template <bool possible = false> static void sync(int = 0) {
-        static_assert(possible, "ucl makes no cooperative launch, so a grid has no barrier; cut the kernel in two");
-    }
+    static void sync(AT) { ucl_fail("waits for its grid, but ucl makes no cooperative launch; cut the kernel in two", THERE); }
 };
 
 struct coalesced_group : thread_group {
@@ -79,6 +77,8 @@ template <unsigned Size, class Parent = void> struct thread_block_tile : coalesc
 };
 
 inline thread_block this_thread_block() { return {{0}}; }
+template <unsigned = 1024> struct block_tile_memory {};
+template <unsigned Most> inline thread_block this_thread_block(block_tile_memory<Most> &) { return {{0}}; }
 inline grid_group this_grid() { return {}; }
 inline coalesced_group coalesced_threads(AT) { return {{__activemask(THERE)}}; }
 inline thread_block_tile<1> this_thread() { return thread_block_tile<1>(coalesced_group{{1u << ucl_lane()}}); }
@@ -99,7 +99,7 @@ inline coalesced_group binary_partition(const coalesced_group &parent, bool side
 }
 
 inline void sync(const thread_group &group, AT) { group.sync(THERE); }
-template <bool possible = false> inline void sync(const grid_group &grid) { grid.sync<possible>(); }
+inline void sync(const grid_group &grid, AT) { grid.sync(THERE); }
 inline void synchronize(const thread_group &group, AT) { group.sync(THERE); }
 template <class Group> inline auto thread_rank(const Group &group) { return group.thread_rank(); }
 template <class Group> inline auto group_size(const Group &group) { return group.size(); }

@@ -41,7 +41,10 @@ inline void free(void *memory) { __builtin_free(memory); }
 // Unbuffered, so that nothing is lost if the kernel then crashes. CUDA's gives the number of values.
 extern "C" int dprintf(int, const char *, ...);
 template <class... Values> inline int printf(const char *format, Values... values) {
-    return dprintf(1, format, values..., 0) < 0 ? -1 : sizeof...(values);
+    int count = 0;
+    for (const char *at = format; *at; ++at)
+        if (*at == '%') at[1] == '%' ? void(++at) : void(++count);
+    return dprintf(1, format, values..., 0) < 0 ? -1 : count;
 }
 
 // A tick is a nanosecond.

@@ -21,6 +21,9 @@ INTEGERS(long long, max) INTEGERS(long long, ptr)
 
 typedef U64 cudaTextureObject_t;
 typedef U64 cudaSurfaceObject_t;
+typedef U64 CUtexObject;
+typedef U64 CUsurfObject;
+typedef U64 CUdeviceptr;
 // Host code's, which the structs that it shares with kernels may hold.
 typedef struct CUstream_st *cudaStream_t;
 typedef struct CUevent_st *cudaEvent_t;

@@ -73,7 +73,9 @@ impl Edits<'_, '_> {
         while outline.text(first) == "[" {
             first = outline.after(first);
         }
-        if is_variable && item.has_value && !outline.says(item, "constexpr") {
+        // GCC takes it for part of the result of a pointer to a function.
+        let is_plain = item.declared.iter().all(|&at| outline.before(at - 1) != "(");
+        if is_variable && item.has_value && is_plain && !outline.says(item, "constexpr") {
             self.prefix(first, "UCL_CONSTANT_START");
         }
         let (Kind::Function, Some(body), Some(&name)) =

@@ -114,9 +114,13 @@ fn adapt(
         ..Default::default()
     };
     for (mut kernel, root) in entries::declare_kernels(&mut edits, graph, &own, instances)? {
-        // An object may have come from another kernel, with functions that this one does not name.
-        let from = if words.contains("virtual") { &roots[..] } else { &[root] };
-        survey(&mut kernel, graph, &graph.reach(from, &[]), &in_step);
+        let mut reached = graph.reach(&[root], &[]);
+        // An object may have come from another kernel, and be of a class that this one does not name.
+        if reached.iter().any(|&index| outline.says(&items[index], "virtual")) {
+            let classes = own.iter().copied().filter(|&index| items[index].kind == Kind::Class);
+            reached = graph.reach(&classes.chain([root]).collect::<Vec<_>>(), &[]);
+        }
+        survey(&mut kernel, graph, &reached, &in_step);
         program.kernels.push(kernel);
     }
     let variables = own.iter().map(|&index| &items[index]).filter(|item| graph.is_variable(item));
@@ -160,7 +164,7 @@ fn adapt(
         "\n",
         &imports,
         // For the user's `::name`.
-        "}\nusing namespace ucl_cuda;\nnamespace ucl_cuda {\n",
+        "#line 1 \"<ucl prelude>\"\n}\nusing namespace ucl_cuda;\nnamespace ucl_cuda {\n",
         include_str!("../../prelude/cuda/qualifiers.h"),
         restrict,
         &spell(&positions)?,

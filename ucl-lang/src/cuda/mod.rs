@@ -86,6 +86,9 @@ fn write(writer: &mut Writer<'_>, previous: &str, token: &Token<'_>) {
             ("." | "->", _) => token.text == "*" || token.kind == TokenKind::Word,
             ("L" | "u" | "U" | "u8", TokenKind::String | TokenKind::Character) => true,
             ("(" | "[", _) => true,
+            _ if matches!(token.text, "." | "->") => {
+                !previous.starts_with(|c: char| c.is_ascii_digit() || "-.".contains(c))
+            }
             _ => matches!(token.text, "(" | ")" | "[" | "]" | "," | ";"),
         };
     writer.push(if is_attached { "" } else { " " });

@@ -269,6 +269,7 @@ impl<'t, 'a> Outline<'t, 'a> {
                     item.declared.extend(last.take().filter(|_| is_naming));
                     in_value = false;
                 }
+                "<" if in_value && self.opens_angles(at) => next = self.after_angles(at),
                 _ if in_value => {}
                 "{" if item.parameters.is_some() => {
                     let previous = self.before(at);
@@ -313,7 +314,7 @@ impl<'t, 'a> Outline<'t, 'a> {
                     item.side = if side > item.side { side } else { item.side };
                 }
                 "typedef" | "using" | "namespace" => is_alias = true,
-                "struct" | "class" | "union" | "enum" => key = key.or(Some(at)),
+                "struct" | "class" | "union" | "enum" => (key, last) = (key.or(Some(at)), None),
                 "final" | "const" | "volatile" => {}
                 "::" => item.owner = last.take(),
                 "<" if self.opens_angles(at) => next = self.after_angles(at),

@@ -295,10 +295,6 @@ fn host_refuses_what_only_a_gpu_has(cx: &Context) -> Outcome {
         ("\n#include \"settings.h\"\n__global__ void k() {}", [":2:", "cannot find `settings.h`"]),
         ("__global__ void k() {\n if (true { }", [":2:", "no partner"]),
         (
-            "__global__ void k() {\n cooperative_groups::this_grid().sync(); }",
-            [":2:", "no barrier"],
-        ),
-        (
             "struct S { int n; S() { n = printf(\"ran\"); } }; __device__ S s; template <int> __global__ void k() {}",
             ["constructor", "set it from the host"],
         ),
