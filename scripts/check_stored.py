@@ -101,11 +101,6 @@ class Commands:
         moved = np.load(folder / "out" / "1.npy").tolist()
         return None if moved == MOVED else f"it gave {moved}"
 
-    def refuses(self, program: Path, device: str) -> str | None:
-        """What is wrong, if saved CUDA C++ is not read whole and then refused for its language."""
-        said = complaint(partial(self.runs, program, device)) or "it ran"
-        return None if "CUDA C++" in said else said
-
     def applies_winner(self, device: str) -> str | None:
         """What is wrong with a released winner, as stored and once today's has joined it."""
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
@@ -128,14 +123,12 @@ class Commands:
 
 def checks(commands: Commands, devices: list[str]) -> Iterator[tuple[str, Check]]:
     gpus = [device for device in devices if device.startswith("cuda")]
-    for source, able in [("move.cl", devices), ("move.cu", gpus)]:
-        for target in ["--arch sm_90", *(f"--device {device}" for device in able)]:
+    with_cpp = [device for device in devices if not device.startswith("opencl")]
+    for source, saving, running in [("move.cl", devices, devices), ("move.cu", gpus, with_cpp)]:
+        for target in ["--arch sm_90", *(f"--device {device}" for device in saving)]:
             name, program = f"{source} saved with {target}", commands.save(source, target)
-            for device in able:
+            for device in running:
                 yield f"{name}, on {device}", partial(commands.runs, program, device)
-            if not able:
-                print(f"-- skipped, as no CUDA device is named: running {name}")
-                yield f"{name}, on {devices[0]}", partial(commands.refuses, program, devices[0])
     for device in devices:
         yield f"a winner for {device}", partial(commands.applies_winner, device)
 

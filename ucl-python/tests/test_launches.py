@@ -231,7 +231,8 @@ template <class T> __global__ void flip(T *x, T scale, float3 by, bool is_on) {
 
 
 def test_cuda_has_templates_variables_and_shared_memory() -> None:
-    only_on("cuda")
+    if ucl.default_device().backend == "opencl":
+        pytest.skip("OpenCL has no C++ compiler")
     program = ucl.Program(CUDA, language="cuda", instantiate=["flip<double>"])
     program.variable("offset", np.float32).fill(0.5)
     with pytest.raises(ucl.Error, match="offset.*`int32`"):

@@ -129,16 +129,16 @@ static void kernel_tells_its_signature_and_limits(void) {
   FAILS(ucl_program_kernel(swap_program, "swop", &swap), UCL_ERROR_NOT_FOUND, "`swap`");
 }
 
-static void cuda_cpp_has_templates_and_variables_on_cuda_alone(void) {
+static void cuda_cpp_has_templates_and_variables(void) {
   MAKE(ucl_source, source, ucl_source_from_text,
        "__constant__ int table[2];\n"
        "template <class T> __global__ void pick(T *out) { *out = table[1]; }");
   OK(ucl_source_set_language(source, UCL_LANGUAGE_CUDA));
   OK(ucl_source_instantiate(source, "pick<float>"));
-  if (!is_backend("cuda")) {
+  if (is_backend("opencl")) {
     ucl_program *program;
     ucl_buffer *table;
-    FAILS(ucl_program_build(device, source, &program), UCL_ERROR_UNSUPPORTED, "CUDA");
+    FAILS(ucl_program_build(device, source, &program), UCL_ERROR_BUILD, "`host` and `cuda`");
     KERNEL(add);
     REQUIRE(ucl_program_variable(add_program, "table", UCL_I32, &table) != UCL_OK && table == NULL);
     return;
@@ -160,5 +160,5 @@ int main(void) {
   RUN(variant_serves_its_backend);
   RUN(stored_winner_gives_its_macros_and_block);
   RUN(kernel_tells_its_signature_and_limits);
-  RUN(cuda_cpp_has_templates_and_variables_on_cuda_alone);
+  RUN(cuda_cpp_has_templates_and_variables);
 }

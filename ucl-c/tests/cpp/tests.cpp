@@ -187,7 +187,7 @@ TEST(cuda_cpp_has_templates_and_variables) {
   auto source = ucl::source::text(
       "__constant__ int table[2];\ntemplate <class T> __global__ void pick(T *out) { *out = table[1]; }");
   source.language(UCL_LANGUAGE_CUDA).instantiate("pick<float>");
-  if (!runs_unless(!is_backend("cuda"), "it needs CUDA")) return THROWS(UNSUPPORTED, "CUDA", device.build(source));
+  if (!runs_unless(is_backend("opencl"), "it needs a C++ compiler")) return THROWS(BUILD, "`host` and `cuda`", device.build(source));
   auto built = device.build(source);
   auto out = queue.zeros<float>(1);
   queue.write({3, 5}, built.variable<int>("table"));

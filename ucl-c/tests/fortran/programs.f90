@@ -87,8 +87,8 @@ program programs
   call ucl_source_set_language(source, UCL_LANGUAGE_CUDA)
   call ucl_source_instantiate(source, 'pick<float>')
   built = ucl_program_build(device, source, stat, errmsg)
-  if (skips(info%backend /= 'cuda', 'it needs CUDA')) then
-    call failed(UCL_ERROR_UNSUPPORTED, 'CUDA')
+  if (skips(info%backend == 'opencl', 'it needs a C++ compiler')) then
+    call failed(UCL_ERROR_BUILD, '`host` and `cuda`')
   else
     kernel = ucl_program_kernel(built, 'pick<float>')
     x = ucl_program_variable(built, 'table', UCL_I32)
