@@ -73,6 +73,8 @@ pub enum Action {
     Update,
     /// It does both at once.
     Atomic,
+    /// It is no access, but an assertion that fails. Its origin has the words for that.
+    Fail,
 }
 
 /// What a pointer came from. One whose number is below [`Origin::NULL`] is the kernel's parameter

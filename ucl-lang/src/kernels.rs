@@ -4,8 +4,8 @@ use crate::error::Result;
 use crate::images::{self, Access, Image};
 use crate::report::Report;
 use crate::tree::{Function, Module, VariableId};
+use crate::{CudaTerms, Signature, library, limits, names};
 use crate::{DataType, Detail, Dialect, Needs, Parameter, ParameterKind, ProgramVariable};
-use crate::{Signature, limits, names};
 
 pub(crate) fn signatures(
     module: &Module<'_>,
@@ -15,7 +15,7 @@ pub(crate) fn signatures(
     let mut room = limits::PARAMETER_FIELDS;
     let signature = |kernel: &Function<'_>| {
         let parameters = kernel.parameters.iter().map(|&id| describe(module, id, &mut room));
-        let parameters = parameters.collect::<Option<Vec<_>>>().ok_or_else(|| {
+        let mut parameters = parameters.collect::<Option<Vec<_>>>().ok_or_else(|| {
             let (name, limit) = (kernel.name, limits::PARAMETER_FIELDS);
             let message = format!(
                 "with those of `{name}`, the structs that kernels take exceed the limit of \
@@ -24,6 +24,7 @@ pub(crate) fn signatures(
             report.error(kernel.place, message)
         })?;
         Ok(Signature {
+            cuda: module.is_cuda.then(|| cuda_terms(module, kernel, &mut parameters)),
             symbol: symbol(kernel, dialect),
             required_block: kernel.required_block.map(|block| block.map(|items| items as usize)),
             depends_on_block: kernel.reach.barrier || kernel.reach.local_memory,
@@ -33,6 +34,26 @@ pub(crate) fn signatures(
         })
     };
     module.kernels().map(signature).collect()
+}
+
+/// Also puts what CUDA says of the kernel's own `parameters` in their place.
+fn cuda_terms(
+    module: &Module<'_>,
+    kernel: &Function<'_>,
+    parameters: &mut Vec<Parameter>,
+) -> CudaTerms {
+    let shared = kernel.cuda.shared.map(|id| {
+        let (name, ty) = (module[id].name, module[id].ty.value());
+        let data = ty.target().map_or(DataType::Unknown, |element| element.data());
+        Parameter {
+            name: Some(name.into()),
+            ..Parameter::new(ParameterKind::Local, data, ty.to_string())
+        }
+    });
+    let known = Vec::from_iter(kernel.cuda.parameters.iter().chain(&shared).cloned());
+    parameters.splice(..known.len(), known);
+    let largest_block = kernel.cuda.most_items.unwrap_or(u32::MAX).min(library::CUDA_BLOCK_ITEMS);
+    CudaTerms { shared, largest_block: largest_block as usize }
 }
 
 pub(crate) fn variables(module: &Module<'_>, report: &Report) -> Result<Vec<ProgramVariable>> {

@@ -38,11 +38,13 @@ pub(crate) struct Token<'a> {
     pub frozen: bool,
     /// The type of digits that a define gave, which they take on unless they are pasted.
     pub integer: Option<Scalar>,
+    /// Whether a `::` came before it, so that it names nothing of a function's.
+    pub is_qualified: bool,
 }
 
 impl<'a> Token<'a> {
     pub fn new(kind: TokenKind, text: &'a str, place: Place) -> Self {
-        Self { text, kind, place, spaced: true, frozen: false, integer: None }
+        Self { text, kind, place, spaced: true, frozen: false, integer: None, is_qualified: false }
     }
 }
 

@@ -52,7 +52,7 @@ pub use input::{Dialect, Files, Include, Includes, Options, Sources, Target};
 pub use integer::{read_integer, spell_integer};
 pub use output::{Bundle, Needs, Translation};
 pub use preprocess::{Inventory, inventory};
-pub use signature::{Detail, Parameter, ParameterKind, Signature};
+pub use signature::{CudaTerms, Detail, Parameter, ParameterKind, Signature};
 pub use stack::with_stack;
 pub use translate::{translate, translate_cuda};
 pub use type_layout::{Field, Fields, Numbers, TypeLayout};

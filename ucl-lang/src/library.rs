@@ -2,13 +2,30 @@
 
 use crate::constant::{self, Value};
 use crate::images::{self, Image};
-use crate::types::{Kind, Type};
+use crate::types::{Kind, Space, Type};
 use crate::{Scalar, Target};
 
 pub(crate) const MEM_THREADS: &str = "MEM_THREADS";
 
 /// GCC's hint for branches, which the compilers of all backends have.
 pub(crate) const EXPECT: &str = "__builtin_expect";
+
+/// What stands in the tree for a failed assertion of CUDA's, and takes its words.
+pub(crate) const FAIL: &str = "ucl_fail";
+
+/// What stands for a barrier of a warp, and the array through which its lanes exchange values.
+pub(crate) const WARP_BARRIER: &str = "ucl_warp_barrier";
+pub(crate) const LANES: &str = "ucl_lanes";
+
+/// The most items in one of CUDA's blocks.
+pub(crate) const CUDA_BLOCK_ITEMS: u32 = 1024;
+
+/// The space that `to_global` or its like asks about.
+pub(crate) fn asked_space(name: &str) -> Option<Space> {
+    let all =
+        [("to_global", Space::Global), ("to_local", Space::Local), ("to_private", Space::Private)];
+    all.into_iter().find(|it| it.0 == name).map(|it| it.1)
+}
 
 /// The functions of the core preludes.
 pub(crate) const ITEM_FUNCTIONS: [&str; 12] = [

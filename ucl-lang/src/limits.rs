@@ -61,6 +61,12 @@ pub(crate) const TYPE_DEPTH: u8 = 64;
 /// Elements that designated initialisers skip, all of which C++ needs spelled out.
 pub(crate) const SKIPPED_ELEMENTS: u64 = 1 << 20;
 
+/// Nodes of the copies that functions get for further combinations of address spaces.
+pub(crate) const COPIED_NODES: usize = 1 << 22;
+
+/// Tokens that may be read again to find which of a CUDA program's kernels can do without the others.
+pub(crate) const REREAD_TOKENS: usize = 1 << 26;
+
 /// Bytes of one array or struct.
 pub(crate) const OBJECT_BYTES: u64 = 1 << 32;
 

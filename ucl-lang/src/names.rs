@@ -4,13 +4,17 @@ use crate::types::Type;
 use crate::{builtins, library};
 
 pub(crate) fn is_keyword(word: &str) -> bool {
+    is_of_statements(word) || specifier(word).is_some()
+}
+
+/// Whether it is a keyword that starts no declaration.
+pub(crate) fn is_of_statements(word: &str) -> bool {
     let statement = matches!(
         word,
         "break" | "case" | "continue" | "default" | "do" | "else" | "for" | "goto" | "if"
     );
     statement
         || matches!(word, "return" | "sizeof" | "switch" | "while" | "true" | "false" | "vec_step")
-        || specifier(word).is_some()
 }
 
 /// The usual spelling of a keyword that can start a declaration.
@@ -29,6 +33,24 @@ pub(crate) fn specifier(word: &str) -> Option<&str> {
             | "auto" | "register" => Some(word),
             _ => None,
         },
+    }
+}
+
+/// The same in CUDA, where OpenCL's words are free.
+pub(crate) fn cuda_specifier(word: &str) -> Option<&str> {
+    match word {
+        "__global__" => Some("kernel"),
+        "constexpr" => Some("const"),
+        "decltype" => Some("typeof"),
+        "__forceinline__" | "__inline_hint__" => Some("inline"),
+        "__device__" | "__host__" | "__shared__" | "__constant__" | "__managed__"
+        | "__noinline__" | "__launch_bounds__" | "__maxnreg__" | "__grid_constant__"
+        | "__align__" | "__builtin_align__" | "alignas" => Some("attribute"),
+        "half" | "restrict" | "ucl_inline" => None,
+        _ => specifier(word).filter(|&it| {
+            !matches!(it, "global" | "local" | "constant" | "private" | "kernel")
+                && !matches!(it, "read_only" | "write_only" | "read_write")
+        }),
     }
 }
 

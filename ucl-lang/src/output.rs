@@ -1,12 +1,15 @@
 //! What the front end hands to a backend's compiler.
 
+use std::collections::BTreeMap;
+
 use crate::{Checks, Dialect, Files, Includes, ProgramVariable, Signature};
 
 /// Portable source, rewritten for one target. It includes no file of the user's.
 ///
 /// # Calling convention
 ///
-/// - Everywhere: a kernel takes a pointer to each [`ProgramVariable`] that it reaches.
+/// - Everywhere: a kernel takes a `__local` pointer if it reaches an `extern __shared__` array, and
+///   then a pointer to each [`ProgramVariable`] that it reaches.
 /// - OpenCL: a kernel with `__global` or `__constant` pointers takes one more parameter, last: a
 ///   struct of one `ulong` per such pointer, the byte offset that the kernel adds to it. Views
 ///   then need no sub-buffers. A kernel that can reach `printf` takes a buffer for its records
@@ -31,6 +34,8 @@ pub struct Translation {
     pub kernels: Vec<Signature>,
     /// What each of `kernels` needs.
     pub needs: Vec<Needs>,
+    /// The kernels of CUDA source that are left out, each with its refusal.
+    pub refused: BTreeMap<String, String>,
     /// Its `__global` variables, sorted by name.
     pub variables: Vec<ProgramVariable>,
     /// Whether the compiler may fuse products with sums. If not, `code` spells out those that fuse.

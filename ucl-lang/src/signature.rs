@@ -134,6 +134,19 @@ pub struct Signature {
     #[doc(hidden)] // Only the core needs them.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub variables: BTreeMap<String, bool>,
+    /// Set for CUDA source that another backend runs.
+    #[doc(hidden)] // Only the core needs them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cuda: Option<CudaTerms>,
+}
+
+/// What CUDA's driver would know of a kernel.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CudaTerms {
+    /// The parameter after its own that stands for its `extern __shared__` arrays, if it has any.
+    pub shared: Option<Parameter>,
+    /// The most items in a block.
+    pub largest_block: usize,
 }
 
 impl Signature {
@@ -149,6 +162,7 @@ impl Signature {
             depends_on_block: false,
             portable: false,
             variables: BTreeMap::new(),
+            cuda: None,
         }
     }
 }

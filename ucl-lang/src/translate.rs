@@ -1,12 +1,15 @@
 //! The front end's steps in order: preprocess, parse and check, run the passes, emit.
 
+use std::collections::BTreeMap;
+
 use bumpalo::Bump;
 
 use crate::check::Checker;
 use crate::finder::Finder;
+use crate::lex::Token;
 use crate::report::Report;
-use crate::tree::Fusing;
-use crate::{Error, Options, Sources, Target, Translation};
+use crate::tree::{Fusing, Module};
+use crate::{Dialect, Error, Options, Sources, Target, Translation};
 use crate::{cuda, emit, kernels, limits, parse, passes, preprocess, with_stack};
 
 /// Reads portable source, checks it, and rewrites it for the compiler of `target`.
@@ -63,7 +66,59 @@ fn run(
     let arena = Bump::new();
     let read = if is_cuda { cuda::device_tokens } else { preprocess::preprocess };
     let (tokens, Finder { files, includes, .. }) = read(&arena, sources, options, target, report)?;
-    let mut module = parse::parse(&tokens, Checker::new(&arena, options, target, report))?;
+    let translation = if is_cuda {
+        read_kernels(&arena, &tokens, options, target, report)?
+    } else {
+        let module = parse::parse(&tokens, Checker::new(&arena, options, target, report))?;
+        rewrite(module, options, target, report)?
+    };
+    Ok(Translation { files, includes, log: std::mem::take(&mut report.log), ..translation })
+}
+
+/// Translates CUDA's kernels. On OpenCL, which has no other way to run one, it leaves out those that
+/// it has to refuse, unless that is all of them.
+fn read_kernels<'a>(
+    arena: &'a Bump,
+    tokens: &[Token<'a>],
+    options: &'a Options,
+    target: &'a Target,
+    report: &mut Report,
+) -> Result<Translation, Error> {
+    let (pieces, warnings) = (cuda::pieces(arena, tokens, report)?, report.log.len());
+    let mut attempt = |kernels: &[&cuda::Piece<'a>]| {
+        report.log.truncate(warnings);
+        let check = Checker::new(arena, options, target, report);
+        rewrite(parse::parse_cuda(&pieces, kernels, check)?, options, target, report)
+    };
+    let mut kernels = Vec::from_iter(pieces.iter().filter(|piece| piece.is_kernel));
+    let may_leave_out = target.dialect == Dialect::OpenCl
+        && (2..=limits::REREAD_TOKENS / tokens.len()).contains(&kernels.len());
+    let first = match attempt(&kernels) {
+        Err(error) if may_leave_out => error,
+        outcome => return outcome,
+    };
+    let mut refused = BTreeMap::new();
+    kernels.retain(|kernel| {
+        let refusal = attempt(&[kernel]).err().map(|error| (kernel.full_name(), error.message));
+        refusal.map(|refusal| refused.extend([refusal])).is_none()
+    });
+    if kernels.is_empty() {
+        return Err(first);
+    }
+    let translation = attempt(&kernels)?;
+    for (name, why) in &refused {
+        report.log +=
+            &format!("{}; kernel `{name}` is left out\n", why.replacen(": error: ", ": note: ", 1));
+    }
+    Ok(Translation { refused, ..translation })
+}
+
+fn rewrite(
+    mut module: Module<'_>,
+    options: &Options,
+    target: &Target,
+    report: &mut Report,
+) -> Result<Translation, Error> {
     let checks = passes::run(&mut module, options, target, report)?;
     Ok(Translation {
         kernels: kernels::signatures(&module, target.dialect, report)?,
@@ -72,8 +127,6 @@ fn run(
         code: emit::emit(&module, options, target, report)?,
         may_fuse: module.fusing == Fusing::Free,
         checks,
-        files,
-        includes,
-        log: std::mem::take(&mut report.log),
+        ..Translation::default()
     })
 }

@@ -9,13 +9,15 @@ use crate::images::{Access, Image};
 use crate::lex::Place;
 use crate::{DataType, Fields, ParameterKind, Scalar, TypeLayout};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Space {
     #[default]
     Private,
     Global,
     Local,
     Constant,
+    /// Any, until `passes/spaces` has found which.
+    Generic,
 }
 
 impl Space {
@@ -25,6 +27,7 @@ impl Space {
             Self::Global => "__global",
             Self::Local => "__local",
             Self::Constant => "__constant",
+            Self::Generic => "__generic",
         }
     }
 }
@@ -65,6 +68,29 @@ pub(crate) struct Type<'a> {
     pub is_pointer_sized: bool,
     /// Whether a typedef let it stand for objects of any type.
     pub may_alias: bool,
+    /// Whether it is a pointer that stands for a reference of C++.
+    pub is_reference: bool,
+    pub cpp_name: CppName,
+}
+
+/// Tells apart the integer types that are one in OpenCL C, for the signatures of CUDA's kernels.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct CppName(u16);
+
+impl CppName {
+    pub const PLAIN: Self = Self(0);
+    pub const LONG_LONG: Self = Self(1);
+    pub const SIGNED_CHAR: Self = Self(2);
+    const FIRST_ENUM: u16 = 3;
+
+    pub fn of_enum(index: usize) -> Self {
+        Self(u16::try_from(index).unwrap_or(u16::MAX).saturating_add(Self::FIRST_ENUM))
+    }
+
+    /// Which of the program's enums it is.
+    pub fn enumeration(self) -> Option<usize> {
+        self.0.checked_sub(Self::FIRST_ENUM).map(usize::from)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -93,6 +119,8 @@ pub(crate) struct Record<'a> {
     pub spelling: &'a str,
     /// Absent until its definition ends.
     pub layout: Cell<Option<Layout<'a>>>,
+    /// The type and number of its lanes, if it is one of CUDA's vectors.
+    pub vector: Cell<Option<(Scalar, u8)>>,
 }
 
 impl Record<'_> {
@@ -177,7 +205,16 @@ impl<'a> Type<'a> {
             is_restrict: false,
             space: Space::Private,
         };
-        Self { kind, qualifiers, aligned: 0, depth: 0, is_pointer_sized: false, may_alias: false }
+        Self {
+            kind,
+            qualifiers,
+            aligned: 0,
+            depth: 0,
+            is_pointer_sized: false,
+            may_alias: false,
+            is_reference: false,
+            cpp_name: CppName::PLAIN,
+        }
     }
 
     /// The type that OpenCL C predefines under `name`, keywords such as `int` aside.
@@ -355,7 +392,7 @@ impl<'a> Type<'a> {
                 Space::Global => Ok(ParameterKind::Global),
                 Space::Constant => Ok(ParameterKind::Constant),
                 Space::Local => Ok(ParameterKind::Local),
-                Space::Private => {
+                Space::Private | Space::Generic => {
                     Err("a pointer must be to `__global`, `__constant` or `__local` memory")
                 }
             },
@@ -396,7 +433,16 @@ impl<'a> Type<'a> {
 
     /// How a launch sees it.
     pub fn data(&self) -> DataType {
+        if let (Kind::Record(record), Some(layout)) = (self.kind, self.layout())
+            && let Some((scalar, lanes)) = record.vector.get()
+        {
+            let (size, align) = (layout.size as usize, layout.align as usize);
+            return DataType::Number { scalar, lanes: lanes.into(), size, align };
+        }
         match (self.number(), self.size()) {
+            (_, Some(size)) if self.cpp_name.enumeration().is_some() => {
+                DataType::Word { size: size as usize }
+            }
             (Some((scalar, lanes)), _) => DataType::number(scalar, lanes.into()),
             (_, Some(size)) => {
                 DataType::Record { size: size as usize, align: self.align() as usize }
@@ -408,7 +454,9 @@ impl<'a> Type<'a> {
     /// Its fields as a launch compares them, unless they are more than `room`, which they use up.
     pub fn type_layout(&self, room: &mut usize) -> Option<TypeLayout> {
         let (record, layout) = match (self.kind, self.layout()) {
-            (Kind::Record(record), Some(layout)) => (record, layout),
+            (Kind::Record(record), Some(layout)) if record.vector.get().is_none() => {
+                (record, layout)
+            }
             (Kind::Array(element, Some(len)), _) => {
                 *room = room.checked_sub(1)?;
                 return Some(element.type_layout(room)?.array(len as usize));
@@ -474,7 +522,7 @@ pub(crate) fn words<const N: usize>(choices: [(bool, &str); N]) -> String {
 impl fmt::Display for Type<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let qualifiers = |q: Qualifiers| {
-            let space = (q.space != Space::Private, q.space.keyword());
+            let space = (!matches!(q.space, Space::Private | Space::Generic), q.space.keyword());
             words([space, (q.is_const, "const"), (q.is_volatile, "volatile")])
         };
         f.write_str(&self.declare("", qualifiers, &self.base().plain_name()))

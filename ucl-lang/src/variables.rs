@@ -24,15 +24,17 @@ impl ProgramVariable {
         self.parameter.name.as_deref().unwrap_or_default()
     }
 
-    /// Takes the parameters that stand for variables from the signature of a portable kernel.
+    /// Takes the parameters that stand for variables, `extern __shared__` ones too, from the signature of a portable kernel.
     pub fn hide_parameters(kernel: &mut Signature) {
-        kernel.parameters.truncate(kernel.parameters.len().saturating_sub(kernel.variables.len()));
+        let hidden = kernel.variables.len() + kernel.cuda.iter().flat_map(|it| &it.shared).count();
+        kernel.parameters.truncate(kernel.parameters.len().saturating_sub(hidden));
     }
 
     /// `kernel` with the parameters for those of `all` that it reaches. They are sorted by name.
     pub fn with_hidden_parameters(kernel: &Signature, all: &[Self]) -> Signature {
         let reached = all.iter().filter(|it| kernel.variables.contains_key(it.name()));
         let mut whole = kernel.clone();
+        whole.parameters.extend(kernel.cuda.iter().filter_map(|it| it.shared.clone()));
         whole.parameters.extend(reached.map(|it| it.parameter.clone()));
         whole
     }

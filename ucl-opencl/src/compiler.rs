@@ -20,7 +20,7 @@ impl Compiler {
         Self { context: context.clone(), target: context.facts.target(context.info) }
     }
 
-    fn flags(&self, options: &Options) -> Result<CString> {
+    fn flags(&self, options: &Options, is_cuda: bool) -> Result<CString> {
         let facts = self.context.facts;
         // Whatever version the source has, the front end writes 1.2.
         let standard = options.standard.iter().filter(|flag| !flag.starts_with("-cl-std="));
@@ -38,12 +38,14 @@ impl Compiler {
         if !flags.iter().any(|flag| flag.starts_with("-cl-std=")) {
             flags.push("-cl-std=CL1.2");
         }
-        if options.strict_math {
-            if !facts.exact_division {
-                let info = self.context.info;
-                let message = format!("{info} cannot round division exactly, as strict math needs");
-                return Err(Error::new(ErrorKind::Unsupported, message));
-            }
+        if options.strict_math && !facts.exact_division {
+            let info = self.context.info;
+            let message = format!("{info} cannot round division exactly, as strict math needs");
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        // CUDA rounds them so unless it is asked for fast math.
+        let is_exact = is_cuda && !options.standard.contains("-cl-unsafe-math-optimizations");
+        if options.strict_math || (is_exact && facts.exact_division) {
             flags.push("-cl-fp32-correctly-rounded-divide-sqrt");
         }
         if facts.nvidia && options.checking != Checking::Off {
@@ -74,7 +76,7 @@ impl backend::Compiler for Compiler {
             return Err(Error::new(ErrorKind::Unsupported, message));
         };
         let source = &translation.code;
-        let flags = self.flags(options)?;
+        let flags = self.flags(options, translation.kernels.iter().any(|it| it.cuda.is_some()))?;
         // SAFETY: the caller vouches for the flags.
         let built = unsafe { Program::from_source(&self.context, source, &flags) };
         let program = built.map_err(|error| match error.log().map(String::from) {

@@ -62,7 +62,7 @@ pub fn parse_all(
 ) -> Result<Vec<Argument>> {
     let (name, wanted, given) = (&signature.name, signature.parameters.len(), texts.len());
     // A `local:N` after the last parameter sizes CUDA's `extern __shared__`.
-    let sizes_shared = !signature.portable
+    let sizes_shared = (!signature.portable || signature.cuda.is_some())
         && given == wanted + 1
         && texts.last().is_some_and(|last| last.contains("local:"));
     ensure!(

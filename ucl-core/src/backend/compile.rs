@@ -49,6 +49,8 @@ pub struct Binary {
     pub variables: Vec<Parameter>,
     /// The variables of portable source, which the core fills in and holds in buffers.
     pub(crate) storage: Vec<ProgramVariable>,
+    /// The kernels of CUDA source that it lacks, each with its refusal. The core fills this in.
+    pub(crate) refused: BTreeMap<String, String>,
     /// What the compiler told of the kernels' needs, by symbol, for builds that have no device to ask.
     pub resources: BTreeMap<String, Resources>,
     /// The compiler's whole log.

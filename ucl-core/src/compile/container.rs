@@ -38,6 +38,8 @@ struct Header {
     variables: Vec<Parameter>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     storage: Vec<ProgramVariable>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    refused: BTreeMap<String, String>,
     resources: BTreeMap<String, Resources>,
     log: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -58,7 +60,8 @@ impl Container {
         let parts = || recipe.iter().flat_map(|whole| whole.variants.values().chain([whole]));
         let is_plain = parts().all(|part| part.includes.is_empty()) && binary.storage.is_empty();
         let version = if is_plain { 1 } else { VERSION };
-        let Binary { code, signatures, variables, storage, resources, log, checks } = binary;
+        let Binary { code, signatures, variables, storage, refused, resources, log, checks } =
+            binary;
         let header = Header {
             backend: self.backend.clone(),
             convention: self.convention,
@@ -68,6 +71,7 @@ impl Container {
             signatures,
             variables,
             storage,
+            refused,
             resources,
             log,
             checks: checks.map(Arc::unwrap_or_clone),
@@ -120,6 +124,7 @@ impl Container {
             signatures,
             variables,
             storage,
+            refused,
             resources,
             log,
             checks,
@@ -130,7 +135,8 @@ impl Container {
             refuse(format!("the saved program's header is not understood: {error}; upgrade ucl"))
         })?;
         let (code, checks) = (take(binary_length)?.to_vec(), checks.map(Arc::new));
-        let binary = Binary { code, signatures, variables, storage, resources, log, checks };
+        let binary =
+            Binary { code, signatures, variables, storage, refused, resources, log, checks };
         if let Some(recipe) = &mut recipe {
             recipe.is_sealed = true;
             recipe.files = files

@@ -234,6 +234,7 @@ impl<'a> Job<'a> {
         if let Unit::Portable(translation) = unit {
             binary.signatures.iter_mut().for_each(ProgramVariable::hide_parameters);
             binary.storage.clone_from(&translation.variables);
+            binary.refused.clone_from(&translation.refused);
         }
         Ok(binary)
     }

@@ -52,9 +52,12 @@ impl KernelState {
         launched: Signature,
     ) -> Self {
         let (device, is_checked) = (program.device(), program.checks().is_some());
-        let is_native_cuda =
-            !signature.portable && device.0.backend.compiler().target().dialect != Dialect::OpenCl;
-        let (mut signature, resources) = (signature.clone(), backend.resources());
+        let is_native_cuda = signature.cuda.is_some()
+            || !signature.portable && device.0.backend.compiler().target().dialect != Dialect::OpenCl;
+        let (mut signature, mut resources) = (signature.clone(), backend.resources());
+        if let Some(terms) = &signature.cuda {
+            resources.largest_block = resources.largest_block.min(terms.largest_block);
+        }
         // Where the format tells nothing, only the loaded kernel shows that it uses local memory.
         signature.depends_on_block |=
             signature.detail == Detail::Nothing && resources.local_memory > 0;

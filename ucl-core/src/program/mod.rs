@@ -167,6 +167,14 @@ impl Program {
         let mut named: SmallVec<[_; 1]> = self.signatures().iter().filter(is_meant).collect();
         // An instance may have been named in two spellings.
         named.dedup_by_key(|known| &known.symbol);
+        let template = name.split(['<', '(']).next().unwrap_or_default().trim();
+        if let Some(why) = self.0.code.artifact.binary.refused.get(template) {
+            let message = format!(
+                "{} cannot run `{name}`; the `host` and `cuda` backends run this kernel",
+                self.device()
+            );
+            return Err(Error::new(ErrorKind::Build, message).with_log(why));
+        }
         match named[..] {
             [signature] => self.load_kernel(signature),
             [] if name.contains('<')

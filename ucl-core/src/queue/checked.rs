@@ -164,11 +164,17 @@ impl Launched {
         let ([width, height], item) = (self.items, finding.item);
         let place = [item % width, item / width % height, item / width / height];
         let [x, y, z] = [0, 1, 2].map(|axis| place[axis].wrapping_add(self.first_id[axis] as u64));
+        let (place, kernel) = (self.checks.place(site), &self.kernel.name);
         let verb = match site.action {
+            Action::Fail => {
+                let what = self.checks.origin(finding.origin, &self.kernel)?.name;
+                let message =
+                    format!("{place}: work-item ({x}, {y}, {z}) of {kernel} failed {what}");
+                return Some(Error::new(ErrorKind::Fault, message));
+            }
             Action::Read | Action::Update => "read",
             Action::Write | Action::Atomic => "wrote",
         };
-        let (place, kernel) = (self.checks.place(site), &self.kernel.name);
         let target = self.target(finding, site.align);
         let message = format!("{place}: work-item ({x}, {y}, {z}) of {kernel} {verb} {target}");
         Some(Error::new(ErrorKind::Check, message))

@@ -1,7 +1,7 @@
 //! Submitting kernels.
 
 use super::inspect::run_and_inspect;
-use crate::backend::{Checking, Command, Failed, Launch};
+use crate::backend::{Argument, Checking, Command, Failed, Launch};
 use crate::launch::{PassAll, Passed, pointer_to, prepare};
 use crate::memory::Region;
 use crate::order::{Submission, Turn, Use, Verdict};
@@ -49,6 +49,14 @@ impl Queue {
         let Command::Launch(launch) = command else { return Ok(()) };
         let (mut arguments, mut uses, mut passed) =
             (launch.arguments.to_vec(), uses.to_vec(), passed.to_vec());
+        if let Some(terms) = &kernel.signature().cuda {
+            passed.truncate(arguments.len());
+            if terms.shared.is_some() {
+                arguments.push(Argument::Local { offset: 0, bytes: launch.local_bytes.max(1) });
+                passed
+                    .push(Passed::Local { len: launch.local_bytes, element: Element::of::<u8>() });
+            }
+        }
         let names = kernel.signature().variables.keys();
         for (variable, allocation) in names.filter_map(|name| kernel.program().stored(name)) {
             let (region, mutable) =

@@ -56,3 +56,33 @@ inline $T $N($T x, uint by, uint segment, uint last) { return ucl_shfl_down(x, b
 
 //: _ucl_route_xor | bits
 inline $T $N($T x, uint by, uint segment, uint last) { return ucl_shfl_bfly(x, by <= segment ? by : 0, segment, ucl_limit(segment, last)); }
+
+//: ucl_sub_group_masked_barrier
+// These serve CUDA source, which names the lanes that take part.
+inline void $N(uint mask) { asm volatile("bar.warp.sync %0;" : : "r"(mask) : "memory"); }
+
+//: ucl_sub_group_masked_read
+inline uint $N(uint x, uint source, uint mask) {
+    uint got;
+    asm volatile("shfl.sync.idx.b32 %0, %1, %2, 31, %3;" : "=r"(got) : "r"(x), "r"(source), "r"(mask));
+    return got;
+}
+
+//: ucl_sub_group_masked_vote
+inline uint $N(uint is_set, uint mask) {
+    uint votes;
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }" : "=r"(votes) : "r"(is_set), "r"(mask));
+    return votes;
+}
+
+//: ucl_sub_group_active
+inline uint $N(uint lanes) {
+    asm volatile("activemask.b32 %0;" : "=r"(lanes));
+    return lanes;
+}
+
+//: ucl_device_fence
+inline void $N(int flags) {
+    (void)flags;
+    asm volatile("membar.gl;" : : : "memory");
+}

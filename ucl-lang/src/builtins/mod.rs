@@ -2,6 +2,7 @@
 //!
 //! A program gets only the functions that it names, since compile time grows with every one.
 
+pub(crate) mod cuda;
 pub(crate) mod derived;
 mod family;
 pub(crate) mod overloads;

@@ -47,6 +47,9 @@ impl<'a> Checker<'a, '_> {
             Callee::Builtin("printf") | Callee::Printf(_) => {
                 (Callee::Printf(self.take_format(&mut arguments, place)?), Scalar::I32.into())
             }
+            Callee::Builtin(name) if self.asks_for_space(name) => {
+                (callee, self.answer_type(name, &arguments)?)
+            }
             Callee::Builtin(name) => self.call_builtin(name, &mut arguments)?,
             Callee::Foreign(_) => (callee, Type::UNKNOWN),
         };
@@ -57,6 +60,20 @@ impl<'a> Checker<'a, '_> {
             return Ok(call);
         }
         Ok(build.call(callee, &arguments, ty))
+    }
+
+    /// Whether `name` is one of the built-ins that tell where a generic pointer leads.
+    pub(super) fn asks_for_space(&self, name: &str) -> bool {
+        self.module.has_generic_pointers
+            && (name == "get_fence" || library::asked_space(name).is_some())
+    }
+
+    fn answer_type(&self, name: &str, arguments: &[&'a Expr<'a>]) -> Result<Type<'a>> {
+        let target =
+            arguments.first().and_then(|it| it.ty.target()).filter(|_| arguments.len() == 1);
+        let target = target.ok_or_else(|| self.error(format!("`{name}` takes one pointer")))?;
+        let pointer = |space| self.pointer_to(self.moved(*target, space));
+        Ok(library::asked_space(name).map_or(Scalar::U32.into(), pointer))
     }
 
     /// Gives the function that is called, and the type of its result.
@@ -89,6 +106,7 @@ impl<'a> Checker<'a, '_> {
                 .report
                 .error(place, "the format of `printf` must be a string literal"));
         };
+        let format = if self.is_cuda() { self.cuda_format(format) } else { format };
         arguments.remove(0);
         for argument in arguments.iter_mut().filter(|argument| argument.ty.is_half()) {
             *argument = self.build().with_lanes(argument, Scalar::F32);

@@ -4,7 +4,7 @@ use super::Checker;
 use crate::constant::{self, Value};
 use crate::error::Result;
 use crate::tree::{Expr, ExprKind, Unary};
-use crate::types::{Kind, Type};
+use crate::types::{Kind, Space, Type};
 use crate::{Error, Scalar};
 
 impl<'a> Checker<'a, '_> {
@@ -23,10 +23,17 @@ impl<'a> Checker<'a, '_> {
 
     /// Converts as an assignment does.
     pub(super) fn convert(&mut self, expr: &'a Expr<'a>, to: &Type<'a>) -> Result<&'a Expr<'a>> {
-        self.convert_by(expr, to.value(), false)
+        match to.target() {
+            Some(target) if to.is_reference => self.bind(expr, target),
+            _ => self.convert_by(expr, to.value(), false),
+        }
     }
 
     pub fn cast(&mut self, expr: &'a Expr<'a>, to: &Type<'a>) -> Result<&'a Expr<'a>> {
+        if self.is_cuda() { self.cuda_cast(expr, to) } else { self.plain_cast(expr, to) }
+    }
+
+    pub(super) fn plain_cast(&mut self, expr: &'a Expr<'a>, to: &Type<'a>) -> Result<&'a Expr<'a>> {
         let converted = self.convert_by(expr, to.value(), true)?;
         // A cast gives no object, and settles the type of what only a compiler can type.
         let is_exact = matches!(expr.kind, ExprKind::Literal(_)) && !to.is_unknown();
@@ -90,7 +97,13 @@ impl<'a> Checker<'a, '_> {
         is_cast: bool,
     ) -> Result<()> {
         let (from, to) = (source.qualifiers, target.qualifiers);
-        if from.space != to.space {
+        let may_move = match (from.space, to.space) {
+            (Space::Constant, Space::Generic) => self.is_cuda(),
+            (_, Space::Generic) => true,
+            (Space::Generic, named) => is_cast && named != Space::Constant,
+            (from, to) => from == to,
+        };
+        if !may_move {
             let (from, to) = (from.space.keyword(), to.space.keyword());
             Err(self
                 .error(format!("a pointer to `{from}` memory cannot become one to `{to}` memory")))
@@ -103,6 +116,20 @@ impl<'a> Checker<'a, '_> {
         } else {
             Ok(())
         }
+    }
+
+    /// Two operands, as generic pointers if they point into different spaces and the language has such.
+    pub(super) fn in_one_space(&self, operands: [&'a Expr<'a>; 2]) -> [&'a Expr<'a>; 2] {
+        let spaces =
+            operands.map(|it| Some(it.ty.target().filter(|_| !it.is_null())?.qualifiers.space));
+        let differ =
+            self.module.has_generic_pointers && matches!(spaces, [Some(a), Some(b)] if a != b);
+        operands.map(|it| match it.ty.target().filter(|_| differ) {
+            Some(target) => {
+                self.build().convert(it, self.pointer_to(self.moved(*target, Space::Generic)))
+            }
+            None => it,
+        })
     }
 
     pub fn condition(&self, expr: &'a Expr<'a>) -> Result<&'a Expr<'a>> {

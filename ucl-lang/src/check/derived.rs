@@ -186,7 +186,7 @@ impl<'a> Checker<'a, '_> {
         Ok(Derived::Helper(helper.with("$Q", &self.pointer_like(pointer, bits.into(), true))))
     }
 
-    fn enable_wide_atomics(&mut self) {
+    pub(super) fn enable_wide_atomics(&mut self) {
         for extension in ["cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"] {
             if self.target.has(extension) {
                 let pragma = format!("#pragma OPENCL EXTENSION {extension} : enable");

@@ -6,14 +6,16 @@ use super::{Checker, Declared, Storage, block};
 use crate::error::Result;
 use crate::lex::{Place, Token};
 use crate::limits;
-use crate::tree::{Block, Function, FunctionId, Variable};
+use crate::tree::{Block, Expr, Function, FunctionId, Variable};
 use crate::types::{Kind, Space, Type};
 
 pub(crate) struct Parameter<'a> {
     name: Option<Token<'a>>,
     /// Its name or, if it has none, its first token.
     label: Token<'a>,
-    ty: Type<'a>,
+    pub ty: Type<'a>,
+    /// What a call in C++ passes if it leaves this one out.
+    pub default: Option<&'a Expr<'a>>,
 }
 
 impl<'a> Checker<'a, '_> {
@@ -24,9 +26,9 @@ impl<'a> Checker<'a, '_> {
         name: Option<Token<'a>>,
         mut ty: Type<'a>,
     ) -> Result<Parameter<'a>> {
-        if let Kind::Array(..) = ty.kind {
+        if let Kind::Array(element, _) = ty.kind {
             let is_restrict = ty.qualifiers.is_restrict;
-            ty = ty.value();
+            ty = self.declared_pointer(*element);
             ty.qualifiers.is_restrict = is_restrict;
         }
         if ty.qualifiers.space != Space::Private {
@@ -35,7 +37,7 @@ impl<'a> Checker<'a, '_> {
         if let Some(name) = name {
             self.add_variable(name, ty)?;
         }
-        Ok(Parameter { name, label: name.unwrap_or(first), ty })
+        Ok(Parameter { name, label: name.unwrap_or(first), ty, default: None })
     }
 
     pub fn declare_function(
@@ -45,7 +47,9 @@ impl<'a> Checker<'a, '_> {
         parameters: &[Parameter<'a>],
     ) -> Result<FunctionId> {
         let (Token { text, place, .. }, returns) = (name, declared.ty.value());
-        if let Kind::Array(..) = declared.ty.kind {
+        if self.is_cuda() {
+            return self.declare_cuda_function(name, declared, parameters);
+        } else if let Kind::Array(..) = declared.ty.kind {
             return Err(self.report.error(place, "a function cannot return an array"));
         } else if declared.ty.qualifiers.space != Space::Private {
             return Err(self.report.error(place, "a function's result has no address space"));
@@ -86,7 +90,7 @@ impl<'a> Checker<'a, '_> {
             && self.module.parameters_of(known).zip(parameters).all(|(a, b)| a.ty.same_as(&b.ty))
     }
 
-    fn add_function(
+    pub(super) fn add_function(
         &mut self,
         name: Token<'a>,
         declared: &Declared<'a>,
@@ -122,15 +126,25 @@ impl<'a> Checker<'a, '_> {
         } else if declared.storage == Storage::Static {
             return Err(self.report.error(place, "a kernel cannot be `static`"));
         }
-        let mut bytes = 0_u64;
         for Parameter { label, ty, .. } in parameters {
-            // An image or a sampler counts as a pointer.
-            bytes = bytes.next_multiple_of(ty.align()) + ty.size().unwrap_or(8);
             if let Err(why) = ty.parameter_kind() {
                 let message = format!("a kernel cannot take `{}`: {why}", label.text);
                 return Err(self.report.error(label.place, message));
             }
         }
+        self.check_argument_bytes(parameters, place)
+    }
+
+    pub(super) fn check_argument_bytes(
+        &self,
+        parameters: &[Parameter<'a>],
+        place: Place,
+    ) -> Result<()> {
+        // An image or a sampler counts as a pointer.
+        let place_next = |end: u64, it: &Parameter<'a>| {
+            end.next_multiple_of(it.ty.align()) + it.ty.size().unwrap_or(8)
+        };
+        let bytes = parameters.iter().fold(0, place_next);
         if bytes > limits::ARGUMENT_BYTES {
             let message = format!(
                 "this kernel's arguments have {bytes} bytes, and the limit is {}; \
@@ -162,6 +176,11 @@ impl<'a> Checker<'a, '_> {
         self.body = Some(Body::of(id));
         self.module[id].place = name.place;
         for (position, parameter) in parameters.iter().enumerate() {
+            if parameter.name.is_none() && self.is_cuda() {
+                let unnamed = self.module[id].parameters[position];
+                self.module[unnamed].spelling = self.module.fresh_name("unused", "");
+                continue;
+            }
             let name = parameter.name.ok_or_else(|| self.error("each parameter needs a name"))?;
             self.module[id].parameters[position] = self.add_variable(name, parameter.ty)?;
         }
@@ -182,7 +201,12 @@ impl<'a> Checker<'a, '_> {
                 self.module[id].spelling = self.module.fresh_name("local", name);
             }
         }
-        self.module[body.function].body = Some(block::hoist(&mut self.module, block, &body.blocks));
+        let mut block = block::hoist(&mut self.module, block, &body.blocks);
+        if !body.temporaries.is_empty() {
+            block.statements =
+                self.module.arena.alloc_slice_copy(&[&body.temporaries, block.statements].concat());
+        }
+        self.module[body.function].body = Some(block);
         Ok(())
     }
 }

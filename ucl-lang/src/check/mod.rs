@@ -4,6 +4,7 @@
 mod block;
 mod call;
 mod convert;
+mod cuda;
 mod derived;
 mod function;
 mod half;
@@ -25,6 +26,8 @@ use std::collections::{HashMap, HashSet};
 
 use bumpalo::Bump;
 
+pub(crate) use self::cuda::Candidate;
+use self::cuda::Cuda;
 use self::derived::Helpers;
 pub(crate) use self::derived::{Derived, Helper};
 pub(crate) use self::function::Parameter;
@@ -36,7 +39,7 @@ use crate::error::Result;
 use crate::lex::Place;
 use crate::report::Report;
 use crate::tree::{Builder, FunctionId, Module, Unroll, VariableId};
-use crate::types::Type;
+use crate::types::{Space, Type};
 use crate::{Dialect, Error, Options, Target};
 
 pub(crate) struct Checker<'a, 'r> {
@@ -66,6 +69,7 @@ pub(crate) struct Checker<'a, 'r> {
     /// Whether the initialiser of a `__constant` or `__global` variable is being read.
     in_constant: bool,
     skipped_elements: u64,
+    cuda: Cuda<'a>,
 }
 
 /// What a declaration says of one name.
@@ -100,6 +104,10 @@ pub(crate) struct Attributes {
     pub required_sub_group: Option<u32>,
     /// `noinline` or `always_inline`.
     pub inlining: Option<&'static str>,
+    /// Where CUDA's qualifiers put a variable.
+    pub memory: Option<Space>,
+    /// From `__launch_bounds__`.
+    pub most_items: Option<u32>,
 }
 
 impl<'a, 'r> Checker<'a, 'r> {
@@ -109,8 +117,10 @@ impl<'a, 'r> Checker<'a, 'r> {
         target: &'a Target,
         report: &'r mut Report,
     ) -> Self {
+        let mut module = Module::new(arena);
+        module.has_generic_pointers = options.version() >= 200;
         Self {
-            module: Module::new(arena),
+            module,
             report,
             place: Place::default(),
             contracts: true,
@@ -127,6 +137,7 @@ impl<'a, 'r> Checker<'a, 'r> {
             static_names: HashMap::new(),
             in_constant: false,
             skipped_elements: 0,
+            cuda: Cuda::default(),
         }
     }
 

@@ -13,13 +13,15 @@ use crate::{Error, Scalar, builtins, library, literal, names};
 impl<'a> Checker<'a, '_> {
     /// The type of `1.5`.
     pub(super) fn unsuffixed(&self) -> Scalar {
-        let is_single = self.options.has(SINGLE_CONSTANTS) || !self.target.has(FP64);
+        let is_single =
+            self.options.has(SINGLE_CONSTANTS) || !(self.target.has(FP64) || self.is_cuda());
         if is_single { Scalar::F32 } else { Scalar::F64 }
     }
 
     pub fn number(&self, text: &str) -> Result<&'a Expr<'a>> {
         let (value, scalar) =
             literal::number(text, self.unsuffixed()).map_err(|why| self.error(why))?;
+        self.check_offered(&scalar.into())?;
         Ok(self.build().literal(value, scalar))
     }
 
@@ -41,19 +43,22 @@ impl<'a> Checker<'a, '_> {
                 {
                     build.literal(value, ty.value())
                 }
-                ref variable => build.variable(id, variable),
+                ref variable => self.referred(build.variable(id, variable)),
             }),
             Some(Meaning::Enumerator(value, scalar)) => Ok(build.literal(value, scalar)),
             Some(Meaning::Function(_)) => Err(self.error(format!("`{text}` can only be called"))),
             Some(Meaning::Typedef(_)) => {
                 Err(self.error(format!("`{text}` is a type, not a value")))
             }
+            None if self.is_cuda() => {
+                self.cuda_value(text)?.map_or_else(|| self.predefined(text), Ok)
+            }
             None => self.predefined(text),
         }
     }
 
     /// A name that the user has not declared, and so may be OpenCL's or Geryon's.
-    fn predefined(&self, name: &'a str) -> Result<&'a Expr<'a>> {
+    pub(super) fn predefined(&self, name: &'a str) -> Result<&'a Expr<'a>> {
         let build = self.build();
         // An image that a kernel both writes and reads lies in global memory on every backend.
         let name = if name == "CLK_IMAGE_MEM_FENCE" { "CLK_GLOBAL_MEM_FENCE" } else { name };
@@ -90,7 +95,9 @@ impl<'a> Checker<'a, '_> {
             Err(self.error(format!("`{text}` is not supported: {reason}")))
         } else if Type::named(text).is_some() {
             Err(self.undeclared(text))
-        } else if builtins::is_function(text) || (self.helpers.is_open && text.starts_with("ucl_"))
+        } else if builtins::is_function(text)
+            || self.asks_for_space(text)
+            || (self.helpers.is_open && text.starts_with("ucl_"))
         {
             Ok(Some(Callee::Builtin(text)))
         } else {

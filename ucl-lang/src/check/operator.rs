@@ -89,9 +89,10 @@ impl<'a> Checker<'a, '_> {
     fn pointer_operation(
         &self,
         operator: Binary,
-        mut left: &'a Expr<'a>,
-        mut right: &'a Expr<'a>,
+        left: &'a Expr<'a>,
+        right: &'a Expr<'a>,
     ) -> Result<Operation<'a>> {
+        let [mut left, mut right] = self.in_one_space([left, right]);
         let (a, b, compares) = (left.ty.value(), right.ty.value(), operator.is_comparison());
         let ty = match (a.target(), operator, b.target()) {
             (Some(target), Binary::Add | Binary::Subtract, None) if b.is_integer() => {
@@ -140,6 +141,12 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn bad_operands(&self, a: &Type<'a>, operator: &str, b: &Type<'a>, advice: &str) -> Error {
+        let is_overloaded = self.is_cuda() && (a.layout().is_some() || b.layout().is_some());
+        let advice = if is_overloaded {
+            "; an overloaded operator is C++ that is no spelling of C"
+        } else {
+            advice
+        };
         self.error(format!("`{operator}` cannot combine `{a}` and `{b}`{advice}"))
     }
 
@@ -151,6 +158,9 @@ impl<'a> Checker<'a, '_> {
     /// Checks what stands before a `?`.
     pub fn chooser(&self, condition: &'a Expr<'a>) -> Result<&'a Expr<'a>> {
         if condition.ty.scalar().is_some_and(Scalar::is_float) {
+            if self.is_cuda() {
+                return Ok(self.build().convert(condition, Kind::Bool));
+            }
             let message = "the condition of `?:` cannot be floating-point; compare it with 0";
             return Err(self.error(message));
         }
@@ -163,7 +173,7 @@ impl<'a> Checker<'a, '_> {
         yes: &'a Expr<'a>,
         no: &'a Expr<'a>,
     ) -> Result<&'a Expr<'a>> {
-        let (yes, no) = (self.operand(yes)?, self.operand(no)?);
+        let [yes, no] = self.in_one_space([self.operand(yes)?, self.operand(no)?]);
         let mut ty = self.branch_type(yes, no)?;
         if let Some((mask, lanes)) = condition.ty.vector() {
             if let (Some(a), Some(b)) = (yes.ty.scalar(), no.ty.scalar()) {

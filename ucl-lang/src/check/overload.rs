@@ -243,7 +243,10 @@ impl<'a> Checker<'a, '_> {
     ) -> Fit<&'a Expr<'a>> {
         let fits = |target: &&Type<'a>| {
             target.same_as(&held)
-                && (spaces.is_empty() || spaces.contains(&target.qualifiers.space))
+                && match target.qualifiers.space {
+                    Space::Generic => spaces.len() != 1,
+                    space => spaces.is_empty() || spaces.contains(&space),
+                }
                 && !(is_written && target.qualifiers.is_read_only())
         };
         let Some(target) = argument.ty.target().filter(fits) else {

@@ -4,12 +4,12 @@ use super::{Checker, Parameter};
 use crate::error::Result;
 use crate::lex::Place;
 use crate::tree::{Callee, Expr, FunctionId};
-use crate::types::{Kind, Type};
+use crate::types::{Kind, Space, Type};
 use crate::{Scalar, builtins, constant, limits};
 
 /// How well an argument suits a parameter, the best first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Rank {
+pub(super) enum Rank {
     Exact,
     Qualified,
     Promoted,
@@ -79,7 +79,7 @@ impl<'a> Checker<'a, '_> {
         })
     }
 
-    fn rank(&self, argument: &Expr<'a>, to: &Type<'a>) -> Option<Rank> {
+    pub(super) fn rank(&self, argument: &Expr<'a>, to: &Type<'a>) -> Option<Rank> {
         let from = argument.ty.value();
         Some(match (from.kind, to.kind) {
             _ if from.same_as(to) => Rank::Exact,
@@ -98,7 +98,9 @@ impl<'a> Checker<'a, '_> {
             (_, Kind::Pointer(_)) if argument.is_null() => Rank::Converted,
             (Kind::Pointer(source), Kind::Pointer(target)) => {
                 let (had, has) = (source.qualifiers, target.qualifiers);
-                match (had.space == has.space, source.same_as(target)) {
+                let is_generic =
+                    has.space == Space::Generic && (had.space != Space::Constant || self.is_cuda());
+                match (had.space == has.space || is_generic, source.same_as(target)) {
                     (false, _) => return None,
                     _ if had.is_const && !has.is_read_only() => Rank::Widened,
                     (true, true) => Rank::Qualified,

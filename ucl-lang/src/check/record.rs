@@ -21,13 +21,17 @@ pub(crate) struct Member<'a> {
 impl<'a> Checker<'a, '_> {
     pub fn new_record(&mut self, keyword: &'a str, tag: Option<&'a str>) -> &'a Record<'a> {
         let arena = self.module.arena;
-        let name = tag.map_or(keyword, |tag| arena.alloc_str(&format!("{keyword} {tag}")));
+        let name = match tag {
+            Some(tag) if !self.is_cuda() => arena.alloc_str(&format!("{keyword} {tag}")),
+            _ => tag.unwrap_or(keyword),
+        };
         let record = &*arena.alloc(Record {
             id: self.module.records.len(),
             is_union: keyword == "union",
             name: Cell::new(name),
             spelling: self.module.fresh_name(keyword, tag.unwrap_or_default()),
             layout: Cell::new(None),
+            vector: Cell::new(None),
         });
         self.scope().tags.extend(tag.map(|tag| (tag, Kind::Record(record).into())));
         self.module.records.push(record);
@@ -39,7 +43,7 @@ impl<'a> Checker<'a, '_> {
         if let Kind::Array(_, length @ None) = &mut ty.kind {
             *length = Some(0);
         }
-        if declared.storage != Storage::None {
+        if declared.storage != Storage::None || ty.is_reference {
             return Err(self.error("a member of a struct can only be data"));
         } else if ty.qualifiers.space != Space::Private {
             return Err(self.error("a member has no address space; only what it points to has"));
@@ -141,8 +145,9 @@ impl<'a> Checker<'a, '_> {
         Err(self.error(format!("`{}` has no member `{name}`", ty.value())))
     }
 
-    pub fn enumerator(&mut self, name: Token<'a>, value: i128) -> Result<()> {
-        let scalar = if value > i32::MAX.into() { Scalar::U32 } else { Scalar::I32 };
+    pub fn enumerator(&mut self, name: Token<'a>, value: i128, base: Option<Scalar>) -> Result<()> {
+        let own = if value > i32::MAX.into() { Scalar::U32 } else { Scalar::I32 };
+        let scalar = base.unwrap_or(own);
         self.declare(name, Meaning::Enumerator(Value::Integer(value), scalar))
     }
 
@@ -151,15 +156,21 @@ impl<'a> Checker<'a, '_> {
         &mut self,
         tag: Option<&'a str>,
         values: &[i128],
+        base: Option<Scalar>,
         attributes: Attributes,
     ) -> Result<Type<'a>> {
-        let scalar = if values.iter().any(|&value| value < 0) { Scalar::I32 } else { Scalar::U32 };
+        let is_signed = match self.is_cuda() {
+            true => values.iter().all(|&value| value <= i32::MAX.into()),
+            false => values.iter().any(|&value| value < 0),
+        };
+        let scalar = base.unwrap_or(if is_signed { Scalar::I32 } else { Scalar::U32 });
         let fits =
             |&value: &i128| Value::Integer(value).cast(scalar) == Some(Value::Integer(value));
         if attributes.packed || attributes.aligned > 0 || !values.iter().all(fits) {
             return Err(self.error("an enum must have the size and alignment of an `int`"));
         }
-        self.scope().tags.extend(tag.map(|tag| (tag, scalar.into())));
-        Ok(scalar.into())
+        let ty = if self.is_cuda() { self.cuda_enum(tag, scalar) } else { scalar.into() };
+        self.scope().tags.extend(tag.map(|tag| (tag, ty)));
+        Ok(ty)
     }
 }

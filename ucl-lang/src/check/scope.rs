@@ -46,7 +46,8 @@ impl<'a> Checker<'a, '_> {
     }
 
     pub fn look_up(&self, name: Token<'_>) -> Option<Meaning<'a>> {
-        let seen = &self.scopes[usize::from(self.report.sights.hides(&name))..];
+        let last = if name.is_qualified { 1 } else { self.scopes.len() };
+        let seen = &self.scopes[usize::from(self.report.sights.hides(&name))..last];
         seen.iter().rev().find_map(|scope| scope.names.get(name.text)).copied()
     }
 
@@ -55,6 +56,7 @@ impl<'a> Checker<'a, '_> {
         match self.look_up(name) {
             Some(Meaning::Typedef(ty)) => Some(ty),
             Some(_) => None,
+            None if self.is_cuda() => self.cuda_type(name),
             None => Type::named(name.text),
         }
     }
@@ -67,7 +69,12 @@ impl<'a> Checker<'a, '_> {
 
     /// How the output spells a name of the user's.
     pub(super) fn spelling(&self, name: &'a str, at_file_scope: bool) -> &'a str {
-        names::respelled(name, at_file_scope).map_or(name, |new| self.module.arena.alloc_str(&new))
+        let new = if self.is_cuda() {
+            self.cuda_spelling(name)
+        } else {
+            names::respelled(name, at_file_scope)
+        };
+        new.map_or(name, |new| self.module.arena.alloc_str(&new))
     }
 
     pub(super) fn declare(&mut self, name: Token<'a>, meaning: Meaning<'a>) -> Result<()> {

@@ -6,7 +6,7 @@ use super::Checker;
 use super::block::Pending;
 use crate::error::Result;
 use crate::lex::Token;
-use crate::tree::{Expr, FunctionId, StmtKind};
+use crate::tree::{Expr, FunctionId, Stmt, StmtKind};
 use crate::types::Type;
 use crate::{Scalar, constant};
 
@@ -19,6 +19,8 @@ pub(super) struct Body<'a> {
     pub gotos: Vec<Token<'a>>,
     /// Its statement expressions.
     pub blocks: Vec<Pending<'a>>,
+    /// The declarations that it gets at its start.
+    pub temporaries: Vec<Stmt<'a>>,
     /// The loops and switches around this point, each switch with the type that it compares in.
     enclosing: Vec<Option<Scalar>>,
 }
@@ -31,6 +33,7 @@ impl Body<'_> {
             labels: HashSet::new(),
             gotos: Vec::new(),
             blocks: Vec::new(),
+            temporaries: Vec::new(),
             enclosing: Vec::new(),
         }
     }
@@ -97,9 +100,13 @@ impl<'a> Checker<'a, '_> {
         Ok(StmtKind::Continue)
     }
 
+    /// What the function that is being read returns, if there is one.
+    pub fn returns(&self) -> Option<Type<'a>> {
+        self.body.as_ref().map(|body| self.module[body.function].returns)
+    }
+
     pub fn return_statement(&mut self, value: Option<&'a Expr<'a>>) -> Result<StmtKind<'a>> {
-        let function = self.body.as_ref().map(|body| &self.module[body.function]);
-        let returns = function.map_or(Type::VOID, |function| function.returns);
+        let returns = self.returns().unwrap_or(Type::VOID);
         Ok(StmtKind::Return(match value {
             _ if returns.is_void() && value.is_none_or(|value| value.ty.is_void()) => value,
             Some(value) => Some(self.convert(value, &returns)?),

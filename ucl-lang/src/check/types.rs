@@ -6,12 +6,24 @@ use crate::error::Result;
 use crate::input::FP64;
 use crate::lex::Token;
 use crate::tree::{Expr, ExprKind};
-use crate::types::{Kind, Qualifiers, Type};
+use crate::types::{Kind, Qualifiers, Space, Type};
 use crate::{Scalar, limits};
 
 impl<'a> Checker<'a, '_> {
     pub fn pointer_to(&self, target: Type<'a>) -> Type<'a> {
         Kind::Pointer(self.module.arena.alloc(target)).into()
+    }
+
+    /// A pointer as a declarator gives it, which may be generic.
+    pub fn declared_pointer(&self, target: Type<'a>) -> Type<'a> {
+        let is_generic =
+            self.module.has_generic_pointers && target.qualifiers.space == Space::Private;
+        self.pointer_to(if is_generic { self.moved(target, Space::Generic) } else { target })
+    }
+
+    /// `ty` in another address space.
+    pub(super) fn moved(&self, ty: Type<'a>, space: Space) -> Type<'a> {
+        ty.requalified(self.module.arena, &|qualifiers| Qualifiers { space, ..qualifiers })
     }
 
     pub fn array_of(&self, element: Type<'a>, length: Option<u64>) -> Result<Type<'a>> {
@@ -26,7 +38,11 @@ impl<'a> Checker<'a, '_> {
     }
 
     pub fn type_of(&mut self, expr: &'a Expr<'a>) -> Result<Type<'a>> {
-        if !expr.ty.is_unknown() {
+        if self.is_cuda() {
+            return Ok(self.declarable(expr.ty, Space::Private));
+        } else if expr.ty.qualifiers.space == Space::Generic {
+            return Ok(self.moved(expr.ty, Space::Private));
+        } else if !expr.ty.is_unknown() {
             return Ok(expr.ty);
         }
         let limit = limits::UNKNOWN_TYPE_PARTS;
@@ -66,6 +82,7 @@ impl<'a> Checker<'a, '_> {
         {
             record.name.set(name.text);
         }
+        self.name_enum(&ty, name.text);
         self.declare(name, Meaning::Typedef(ty))
     }
 

@@ -17,6 +17,10 @@ impl<'a> Checker<'a, '_> {
         declared: &Declared<'a>,
         has_initializer: bool,
     ) -> Result<Option<VariableId>> {
+        let declared = &match self.is_cuda() {
+            true => self.in_cuda_memory(name, declared, has_initializer)?,
+            false => *declared,
+        };
         let mut ty = self.placed(declared);
         ty.aligned = ty.aligned.max(declared.attributes.aligned);
         if let Some(problem) = self.misplacement(&Declared { ty, ..*declared }, has_initializer) {
@@ -54,7 +58,8 @@ impl<'a> Checker<'a, '_> {
 
     pub(super) fn add_variable(&mut self, name: Token<'a>, ty: Type<'a>) -> Result<VariableId> {
         let spelling = match ty.qualifiers.space {
-            Space::Constant if !self.at_file_scope() => {
+            // In CUDA, `::` reaches it behind a variable of the same name.
+            Space::Constant if !self.at_file_scope() || self.is_cuda() => {
                 self.module.fresh_name("constant", name.text)
             }
             space => self.spelling(name.text, self.at_file_scope() || space == Space::Local),
@@ -76,6 +81,7 @@ impl<'a> Checker<'a, '_> {
             matches!(ty.kind, Kind::Opaque("sampler_t")) && ty.qualifiers.is_read_only();
         Some(match ty.qualifiers.space {
             _ if is_kernel => "only a function can be a kernel",
+            Space::Local if self.is_cuda() => return None,
             space if self.at_file_scope() && (space == Space::Constant || is_sampler) => {
                 return None;
             }
@@ -100,7 +106,7 @@ impl<'a> Checker<'a, '_> {
             Space::Local if has_initializer => {
                 "a `__local` variable cannot have an initialiser; assign to it"
             }
-            Space::Local | Space::Constant => return None,
+            Space::Local | Space::Constant | Space::Generic => return None,
         })
     }
 
@@ -110,6 +116,9 @@ impl<'a> Checker<'a, '_> {
         id: VariableId,
         initializer: Option<Initializer<'a>>,
     ) -> Result<Option<Stmt<'a>>> {
+        if self.define_shared(id) {
+            return Ok(None);
+        }
         let Variable { name, mut ty, place, .. } = self.module[id];
         if let Some(initializer) = initializer {
             ty = self.completed(ty, initializer)?;

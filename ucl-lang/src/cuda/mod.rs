@@ -7,6 +7,7 @@ mod host;
 mod lockstep;
 mod nvrtc;
 mod outline;
+mod pieces;
 mod reach;
 
 use bumpalo::Bump;
@@ -15,6 +16,7 @@ pub use self::entries::{CppKernel, CppProgram};
 pub use self::host::cuda_as_cpp;
 pub use self::nvrtc::without_host_code;
 use self::outline::{Outline, is_among};
+pub(crate) use self::pieces::{Piece, pieces};
 use self::reach::Graph;
 use crate::emit::Writer;
 use crate::error::Result;

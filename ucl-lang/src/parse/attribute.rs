@@ -4,17 +4,20 @@ use super::Parser;
 use crate::check::Attributes;
 use crate::error::Result;
 use crate::lex::TokenKind;
+use crate::limits;
 use crate::limits::SUB_GROUP_ITEMS;
 use crate::tree::Unroll;
-use crate::{limits, names};
 
 impl Parser<'_, '_> {
     pub(super) fn at_attribute(&self) -> bool {
-        names::specifier(self.peek()) == Some("attribute")
+        self.specifier(self.peek()) == Some("attribute")
     }
 
     pub(super) fn attributes(&mut self, found: &mut Attributes) -> Result<()> {
         while self.at_attribute() {
+            if self.check.is_cuda() && self.cuda_attribute(found)? {
+                continue;
+            }
             self.bump();
             self.expect("(")?;
             self.expect("(")?;

@@ -1,12 +1,12 @@
 //! Reads declarations, and the definitions of functions.
 
-use super::Parser;
 use super::declarator::Declarator;
+use super::{Deferred, Parser};
 use crate::Error;
-use crate::check::{Declared, Storage};
+use crate::check::{Declared, Parameter, Storage};
 use crate::error::Result;
 use crate::lex::Token;
-use crate::tree::Stmt;
+use crate::tree::{FunctionId, Stmt};
 
 impl<'a> Parser<'a, '_> {
     /// Adds to `out` a statement for each private variable.
@@ -26,20 +26,37 @@ impl<'a> Parser<'a, '_> {
                     let message = "OpenCL C has no pointers to functions, so no typedefs of them";
                     return Err(self.error(message));
                 }
+                (_, None) if self.check.is_cuda() => {
+                    out.extend(self.cuda_variable(name, &declared)?)
+                }
                 (_, None) => out.extend(self.variable(name, &declared)?),
                 (_, Some(parameters)) => {
                     let function = self.check.declare_function(name, &declared, &parameters)?;
                     if is_first && self.peek() == "{" {
-                        self.check.begin_function(function, name, &parameters)?;
-                        self.bump();
-                        let body = self.block_items()?;
-                        return self.check.end_function(body);
+                        if !self.check.is_cuda() || !self.check.at_file_scope() {
+                            return self.function_body(function, name, &parameters);
+                        }
+                        let tokens = &self.tokens[self.index..];
+                        self.deferred = Some(Deferred { id: function, name, parameters, tokens });
+                        return Ok(());
                     }
                 }
             }
             is_first = false;
         }
         self.expect(";")
+    }
+
+    pub(super) fn function_body(
+        &mut self,
+        id: FunctionId,
+        name: Token<'a>,
+        parameters: &[Parameter<'a>],
+    ) -> Result<()> {
+        self.check.begin_function(id, name, parameters)?;
+        self.bump();
+        let body = self.block_items()?;
+        self.check.end_function(body)
     }
 
     fn missing_name(&self) -> Error {
@@ -63,8 +80,7 @@ impl<'a> Parser<'a, '_> {
     fn static_assertion(&mut self) -> Result<()> {
         self.expect("(")?;
         let holds = self.integer_constant("an assertion")? != 0;
-        self.expect(",")?;
-        let message = self.string_bytes()?;
+        let message = if self.eat(",") { self.string_bytes()? } else { Vec::new() };
         if !holds {
             let message = String::from_utf8_lossy(&message);
             return Err(self.error(format!("assertion failed: {message}")));

@@ -17,6 +17,7 @@ pub(super) struct Declarator<'a> {
 /// One step from the base type towards the declared one.
 enum Step<'a> {
     Pointer(Qualifiers),
+    Reference,
     Array(Option<u64>, Qualifiers),
     Function(Vec<Parameter<'a>>),
 }
@@ -32,8 +33,9 @@ impl<'a> Parser<'a, '_> {
             match step {
                 Step::Function(parameters) => found.parameters = Some(parameters),
                 Step::Pointer(qualifiers) => {
-                    *ty = Type { qualifiers, ..self.check.pointer_to(*ty) }
+                    *ty = Type { qualifiers, ..self.check.declared_pointer(*ty) }
                 }
+                Step::Reference => *ty = self.check.reference_to(*ty),
                 Step::Array(length, qualifiers) => {
                     *ty = self.check.array_of(*ty, length)?;
                     // The `restrict` of a parameter `x[restrict]` belongs to the pointer.
@@ -47,24 +49,24 @@ impl<'a> Parser<'a, '_> {
 
     fn steps(&mut self, found: &mut Declarator<'a>) -> Result<Vec<Step<'a>>> {
         let (mut steps, mut inner) = (Vec::new(), Vec::new());
-        while self.eat("*") {
-            let mut qualifiers = Qualifiers::default();
+        while self.peek() == "*" || (self.check.is_cuda() && self.peek() == "&") {
+            let (is_pointer, mut qualifiers) = (self.bump().text == "*", Qualifiers::default());
             self.qualifiers(&mut qualifiers, &mut found.declared.attributes)?;
-            steps.push(Step::Pointer(qualifiers));
+            steps.push(if is_pointer { Step::Pointer(qualifiers) } else { Step::Reference });
         }
         let next = self.ahead(1);
         if self.peek() == "(" && next.text != ")" && !self.starts_type(next) {
             self.bump();
             inner = self.nested(|parser| parser.steps(found))?;
             self.expect(")")?;
-        } else if Self::is_name(self.token()) {
+        } else if self.is_name(self.token()) {
             found.name = Some(self.bump());
         }
         let pointers = steps.len();
         loop {
             if self.eat("[") {
                 steps.push(self.nested(Self::array_step)?);
-            } else if self.eat("(") {
+            } else if !self.at_first_value() && self.eat("(") {
                 steps.push(Step::Function(self.nested(|parser| parser.scoped(Self::parameters))?));
             } else {
                 break;
@@ -116,7 +118,11 @@ impl<'a> Parser<'a, '_> {
             return Err(self.error("OpenCL C has no functions with a variable number of arguments"));
         }
         let Declarator { name, declared, .. } = self.plain_declarator()?;
-        self.check.parameter(first, name, declared.ty)
+        let mut parameter = self.check.parameter(first, name, declared.ty)?;
+        if self.check.is_cuda() && self.eat("=") {
+            parameter.default = Some(self.assignment()?);
+        }
+        Ok(parameter)
     }
 
     /// Specifiers that give only a type, and one declarator that is no function.

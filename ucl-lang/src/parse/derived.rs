@@ -1,7 +1,5 @@
 //! Reads the helpers that stand for built-ins, in the middle of the user's source.
 
-use std::mem::replace;
-
 use super::Parser;
 use crate::check::{Derived, Helper};
 use crate::error::Result;
@@ -35,24 +33,30 @@ impl<'a> Parser<'a, '_> {
         Ok(result.map_or(call, |result| self.check.build().convert(call, result)))
     }
 
-    fn define_helper(&mut self, name: &'a str, text: &str, place: Place) -> Result<FunctionId> {
-        let (arena, spelling) =
-            (self.check.module.arena, self.check.module.fresh_name("call", name));
-        let mut lexer =
-            Lexer::new(arena.alloc_str(&text.replace("$N", spelling)), Vec::new(), place);
-        let mut tokens = Vec::new();
+    /// Reads `text` with none of the user's names in sight, as if it all stood at `place`.
+    pub(super) fn in_helper<T>(
+        &mut self,
+        text: &'a str,
+        place: Place,
+        parse: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let (mut lexer, mut tokens) = (Lexer::new(text, Vec::new(), place), Vec::new());
         while !lexer.is_done() {
             tokens.extend(lexer.line()?.into_iter().map(|token| Token { place, ..token }));
         }
         tokens.push(Token::new(TokenKind::End, "", place));
-        let id = FunctionId(self.check.module.functions.len());
-        let outer = replace(&mut self.tokens, arena.alloc_slice_copy(&tokens));
-        let position = (replace(&mut self.index, 0), self.operators, self.check.place);
-        let suspended = self.check.suspend();
-        let defined = self.declaration(&mut Vec::new());
+        let (tokens, suspended) =
+            (self.check.module.arena.alloc_slice_copy(&tokens), self.check.suspend());
+        let result = self.aside(tokens, parse);
         self.check.resume(suspended);
-        (self.tokens, (self.index, self.operators, self.check.place)) = (outer, position);
-        defined?;
+        result
+    }
+
+    fn define_helper(&mut self, name: &'a str, text: &str, place: Place) -> Result<FunctionId> {
+        let spelling = self.check.module.fresh_name("call", name);
+        let text = self.check.module.arena.alloc_str(&text.replace("$N", spelling));
+        let id = FunctionId(self.check.module.functions.len());
+        self.in_helper(text, place, |parser| parser.declaration(&mut Vec::new()))?;
         let helper = &mut self.check.module[id];
         (helper.name, helper.spelling, helper.is_static) = (name, spelling, true);
         Ok(id)

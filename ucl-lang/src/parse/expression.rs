@@ -36,7 +36,7 @@ impl<'a> Parser<'a, '_> {
         self.nested(|parser| {
             parser.bump();
             parser.check.check_target(target)?;
-            let value = parser.assignment()?;
+            let value = parser.value_for(target.ty)?;
             parser.check.assign(target, Binary::read(operator), value)
         })
     }

@@ -10,7 +10,9 @@ use crate::types::{Kind, Type};
 
 impl<'a> Parser<'a, '_> {
     pub(super) fn initializer(&mut self, ty: Type<'a>) -> Result<Initializer<'a>> {
-        if self.at_string_for(&ty) {
+        if let Some(zero) = self.cuda_braces(ty)? {
+            return Ok(zero);
+        } else if self.at_string_for(&ty) {
             let bytes = self.string_bytes()?;
             return self.check.initial_bytes(bytes, &ty);
         } else if !self.eat("{") {

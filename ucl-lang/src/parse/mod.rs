@@ -3,6 +3,7 @@
 //! This file has the parser's way through the tokens, and the limits on nesting.
 
 mod attribute;
+mod cuda;
 mod declaration;
 mod declarator;
 mod derived;
@@ -14,6 +15,10 @@ mod record;
 mod specifier;
 mod statement;
 
+use std::mem::replace;
+
+use self::cuda::Deferred;
+pub(crate) use self::cuda::parse_cuda;
 use self::pragma::Packing;
 use crate::check::Checker;
 use crate::error::Result;
@@ -22,16 +27,7 @@ use crate::tree::{Module, Unroll};
 use crate::{Error, limits, names};
 
 pub(crate) fn parse<'a>(tokens: &'a [Token<'a>], check: Checker<'a, '_>) -> Result<Module<'a>> {
-    let mut parser = Parser {
-        tokens,
-        check,
-        index: 0,
-        depth: 0,
-        operators: 0,
-        branches: 0,
-        unroll: None,
-        packing: Packing::default(),
-    };
+    let mut parser = Parser::new(tokens, check);
     parser.check.helpers.has_required_width = tokens
         .iter()
         .any(|token| token.text.trim_end_matches('_').ends_with("reqd_sub_group_size"));
@@ -58,9 +54,39 @@ struct Parser<'a, 'r> {
     /// The last hint for a loop, and the index of the token after it.
     unroll: Option<(Unroll, usize)>,
     packing: Packing<'a>,
+    /// In CUDA, the function that the last declaration defined.
+    deferred: Option<Deferred<'a>>,
 }
 
-impl<'a> Parser<'a, '_> {
+impl<'a, 'r> Parser<'a, 'r> {
+    fn new(tokens: &'a [Token<'a>], check: Checker<'a, 'r>) -> Self {
+        Self {
+            tokens,
+            check,
+            index: 0,
+            depth: 0,
+            operators: 0,
+            branches: 0,
+            unroll: None,
+            packing: Packing::default(),
+            deferred: None,
+        }
+    }
+
+    /// Reads other tokens, and then goes on where it was.
+    fn aside<T>(
+        &mut self,
+        tokens: &'a [Token<'a>],
+        parse: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let outer = (replace(&mut self.tokens, tokens), replace(&mut self.index, 0));
+        let state = (replace(&mut self.operators, 0), self.branches, self.check.place);
+        let result = parse(self);
+        (self.tokens, self.index) = outer;
+        (self.operators, self.branches, self.check.place) = state;
+        result
+    }
+
     fn ahead(&self, count: usize) -> Token<'a> {
         self.tokens[(self.index + count).min(self.tokens.len() - 1)]
     }
@@ -98,12 +124,23 @@ impl<'a> Parser<'a, '_> {
         if self.eat(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
     }
 
-    fn is_name(token: Token<'_>) -> bool {
-        token.kind == TokenKind::Word && !names::is_keyword(token.text)
+    /// The usual spelling of `word`, if it is a keyword that can start a declaration.
+    fn specifier(&self, word: &'a str) -> Option<&'a str> {
+        match word {
+            _ if self.check.is_cuda() => names::cuda_specifier(word),
+            "generic" | "__generic" if self.check.module.has_generic_pointers => Some("generic"),
+            _ => names::specifier(word),
+        }
+    }
+
+    fn is_name(&self, token: Token<'a>) -> bool {
+        token.kind == TokenKind::Word
+            && !names::is_of_statements(token.text)
+            && self.specifier(token.text).is_none()
     }
 
     fn name(&mut self) -> Result<Token<'a>> {
-        if Self::is_name(self.token()) { Ok(self.bump()) } else { Err(self.expected("a name")) }
+        if self.is_name(self.token()) { Ok(self.bump()) } else { Err(self.expected("a name")) }
     }
 
     fn scoped<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -155,8 +192,11 @@ impl<'a> Parser<'a, '_> {
         let token = self.token();
         let found = match token.kind {
             TokenKind::End => "the source ends".into(),
-            _ if names::specifier(token.text).is_some() => {
+            _ if self.specifier(token.text).is_some() => {
                 format!("found the keyword `{}`", token.text)
+            }
+            _ if self.check.is_cuda() => {
+                format!("found `{}`; this is not C, nor C++ that only spells C", token.text)
             }
             _ => format!("found `{}`{}", token.text, names::advice(token.text)),
         };

@@ -33,7 +33,9 @@ impl<'a> Parser<'a, '_> {
     pub(super) fn at_conversion(&self, count: usize) -> bool {
         let name = self.ahead(count);
         let is_scalar = || self.check.type_named(name).is_some_and(|ty| ty.scalar().is_some());
-        if self.ahead(count + 1).text != "(" || !(name.text == "unsigned" || is_scalar()) {
+        if self.check.is_cuda() && self.ahead(count + 1).text == "{" {
+            return self.check.type_named(name).is_some();
+        } else if self.ahead(count + 1).text != "(" || !(name.text == "unsigned" || is_scalar()) {
             return false;
         }
         let opening = (count + 1..).take_while(|&at| matches!(self.ahead(at).text, "(" | "*"));
@@ -44,6 +46,9 @@ impl<'a> Parser<'a, '_> {
 
     fn conversion(&mut self) -> Result<&'a Expr<'a>> {
         let ty = self.specifiers()?.ty;
+        if self.peek() == "{" {
+            return self.value_for(ty);
+        }
         let operand = self.bracketed(Self::assignment)?;
         self.check.cast(operand, &ty)
     }
@@ -124,8 +129,11 @@ impl<'a> Parser<'a, '_> {
                     if self.operator()? == "->" {
                         expr = self.check.dereference(expr)?;
                     }
-                    let name = self.name()?.text;
-                    self.check.part(expr, name)
+                    let name = self.name()?;
+                    match self.check.group_of(expr) {
+                        Some(kind) => self.nested(|parser| parser.method(expr, kind, name)),
+                        None => self.check.part(expr, name.text),
+                    }
                 }
                 "++" | "--" => {
                     let is_up = self.bump().text == "++";
@@ -156,7 +164,8 @@ impl<'a> Parser<'a, '_> {
             _ if self.eat("true") || self.eat("false") => {
                 Ok(self.check.build().literal((token.text == "true").into(), Kind::Bool))
             }
-            _ if Self::is_name(token) => {
+            _ if self.is_name(token) && self.check.is_cuda() => self.nested(Self::cuda_operand),
+            _ if self.is_name(token) => {
                 self.bump();
                 if self.peek() == "("
                     && let Some(callee) = self.check.callee_named(token)?
@@ -176,7 +185,7 @@ impl<'a> Parser<'a, '_> {
         self.check.block_value(block)
     }
 
-    fn call(&mut self, mut callee: Callee<'a>) -> Result<&'a Expr<'a>> {
+    pub(super) fn call(&mut self, mut callee: Callee<'a>) -> Result<&'a Expr<'a>> {
         let (place, mut arguments) = (self.check.place, Vec::new());
         let overloaded = self.check.overloaded(callee);
         self.expect("(")?;

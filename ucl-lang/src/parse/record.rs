@@ -9,7 +9,7 @@ impl<'a> Parser<'a, '_> {
     /// Reads a keyword's attributes and tag, and finds the type that the tag already names.
     fn tag(&mut self, attributes: &mut Attributes) -> Result<(Option<&'a str>, Option<Type<'a>>)> {
         self.attributes(attributes)?;
-        if self.peek() == "{" {
+        if matches!(self.peek(), "{" | ":") {
             return Ok((None, None));
         }
         let tag = self.name()?.text;
@@ -25,7 +25,10 @@ impl<'a> Parser<'a, '_> {
             Some(Kind::Record(record)) if record.is_union == (keyword.text == "union") => record,
             Some(_) => return Err(self.error(format!("this tag is not of a {}", keyword.text))),
         };
-        if self.eat("{") {
+        if self.check.is_cuda() && self.peek() == ":" {
+            return Err(self
+                .error("a struct with a base is a class, which is C++ that is no spelling of C"));
+        } else if self.eat("{") {
             let (mut members, limit) = (Vec::new(), self.packing.limit);
             while !self.eat("}") {
                 self.members(&mut members)?;
@@ -68,8 +71,11 @@ impl<'a> Parser<'a, '_> {
 
     pub(super) fn enumeration(&mut self) -> Result<Type<'a>> {
         self.bump();
+        if self.check.is_cuda() && self.check.at_file_scope() && !self.eat("class") {
+            self.eat("struct");
+        }
         let mut attributes = Attributes::default();
-        let (tag, known) = self.tag(&mut attributes)?;
+        let ((tag, known), base) = (self.tag(&mut attributes)?, self.enum_base()?);
         if !self.eat("{") {
             return known
                 .filter(Type::is_integer)
@@ -82,11 +88,11 @@ impl<'a> Parser<'a, '_> {
             self.operators = 0;
             let (name, next) = (self.name()?, values.last().map_or(0, |last| last + 1));
             let value = if self.eat("=") { self.integer_constant("an enumerator")? } else { next };
-            self.check.enumerator(name, value)?;
+            self.check.enumerator(name, value, base)?;
             values.push(value);
         }
         self.expect("}")?;
         self.attributes(&mut attributes)?;
-        self.check.complete_enum(tag, &values, attributes)
+        self.check.complete_enum(tag, &values, base, attributes)
     }
 }

@@ -5,14 +5,14 @@ use crate::check::{Attributes, Declared, Storage};
 use crate::error::Result;
 use crate::images::Access;
 use crate::lex::{Token, TokenKind};
-use crate::types::{Kind, Qualifiers, Space, Type};
+use crate::types::{CppName, Kind, Qualifiers, Space, Type};
 use crate::{Error, builtins, constant, names};
 
 impl<'a> Parser<'a, '_> {
     /// Whether a declaration or a type's name starts with `token`.
     pub(super) fn starts_type(&self, token: Token<'a>) -> bool {
         token.kind == TokenKind::Word
-            && (names::specifier(token.text).is_some() || self.check.type_named(token).is_some())
+            && (self.specifier(token.text).is_some() || self.check.type_named(token).is_some())
     }
 
     pub(super) fn specifiers(&mut self) -> Result<Declared<'a>> {
@@ -28,12 +28,16 @@ impl<'a> Parser<'a, '_> {
         loop {
             self.qualifiers(&mut qualifiers, &mut found.attributes)?;
             let has_type = named.is_some() || !keywords.is_empty();
-            match names::specifier(self.peek()) {
+            match self.specifier(self.peek()) {
                 Some("struct" | "union") if !has_type => named = Some(self.nested(Self::record)?),
                 Some("enum") if !has_type => named = Some(self.nested(Self::enumeration)?),
                 Some("typeof") if !has_type => named = Some(self.nested(Self::type_of)?),
                 Some("write_only") => (access, _) = (Some(Access::WriteOnly), self.bump()),
                 Some("read_write") => (access, _) = (Some(Access::ReadWrite), self.bump()),
+                Some("auto") if !has_type && self.check.is_cuda() => {
+                    self.bump();
+                    named = Some(Type::UNKNOWN);
+                }
                 Some(word) => {
                     self.bump();
                     if !self.storage(word, &mut found)? {
@@ -41,7 +45,7 @@ impl<'a> Parser<'a, '_> {
                     }
                 }
                 None if has_type => break,
-                None if self.index > first && self.at_untyped_name() => {
+                None if self.index > first && !self.check.is_cuda() && self.at_untyped_name() => {
                     self.check
                         .warn(&format!("`{}` has no type, and so is an `int`", self.peek()))?;
                     keywords.push("int");
@@ -49,9 +53,14 @@ impl<'a> Parser<'a, '_> {
                 None => named = Some(self.named_type()?),
             }
         }
+        let cpp_name = match keywords.iter().filter(|word| **word == "long").count() {
+            2 => CppName::LONG_LONG,
+            _ if keywords.contains(&"signed") && keywords.contains(&"char") => CppName::SIGNED_CHAR,
+            _ => CppName::PLAIN,
+        };
         let base = match (named, from_keywords(&keywords)) {
             (Some(named), _) if keywords.is_empty() => named,
-            (None, Some(basic)) => basic,
+            (None, Some(basic)) => Type { cpp_name, ..basic },
             _ => return Err(self.error("this names two types; is a `;` missing before it?")),
         };
         if qualifiers.is_restrict && base.target().is_none() {
@@ -99,11 +108,11 @@ impl<'a> Parser<'a, '_> {
         loop {
             self.attributes(attributes)?;
             let before = found.space;
-            match names::specifier(self.peek()) {
+            match self.specifier(self.peek()) {
                 Some("const") => found.is_const = true,
                 Some("volatile") => found.is_volatile = true,
                 Some("restrict") => found.is_restrict = true,
-                Some("private") => found.space = Space::Private,
+                Some("private" | "generic") => found.space = Space::Private,
                 Some("global") => found.space = Space::Global,
                 Some("local") => found.space = Space::Local,
                 Some("constant") => found.space = Space::Constant,
@@ -125,9 +134,13 @@ impl<'a> Parser<'a, '_> {
 
     pub(super) fn not_a_type(&self) -> Error {
         let (token, name) = (self.token(), self.peek());
+        if self.check.is_cuda() && self.is_name(token) {
+            let unknown = || self.check.report.error(token.place, self.check.unknown_to_cuda(name));
+            return self.check.check_readable(name).err().unwrap_or_else(unknown);
+        }
         let tag = self.check.tagged(name, false).is_some();
         let why = match builtins::refusal(name) {
-            _ if !Self::is_name(token) => return self.expected("a type"),
+            _ if !self.is_name(token) => return self.expected("a type"),
             Some(reason) => format!("; {reason}"),
             None if tag => "; in C, a tag needs `struct`, `union` or `enum` before it".into(),
             None => names::advice(name).into(),

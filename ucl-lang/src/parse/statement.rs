@@ -42,7 +42,7 @@ impl<'a> Parser<'a, '_> {
             return Ok(true);
         } else if token.text == "_Static_assert" {
             return Ok(true);
-        } else if Self::is_name(token)
+        } else if self.is_name(token)
             && next.kind == TokenKind::Word
             && self.check.look_up(token).is_none()
         {
@@ -60,7 +60,7 @@ impl<'a> Parser<'a, '_> {
                 self.check.case(Some(value))?
             } else if self.eat("default") {
                 self.check.case(None)?
-            } else if self.ahead(1).text == ":" && Self::is_name(token) {
+            } else if self.ahead(1).text == ":" && self.is_name(token) {
                 self.bump();
                 self.check.label(token)?
             } else {
@@ -95,7 +95,10 @@ impl<'a> Parser<'a, '_> {
             let label = self.name()?;
             self.check.goto(label)
         } else if self.eat("return") {
-            let value = self.expression_before(";")?;
+            let value = match self.check.returns().filter(|_| self.peek() == "{") {
+                Some(ty) => Some(self.value_for(ty)?),
+                None => self.expression_before(";")?,
+            };
             self.check.return_statement(value)?
         } else {
             StmtKind::Evaluate(self.expression()?)

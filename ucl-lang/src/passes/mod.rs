@@ -4,6 +4,8 @@ mod addresses;
 mod axes;
 mod bounds;
 mod calls;
+mod carriers;
+mod cuda_meaning;
 mod divisors;
 mod emulation;
 mod fold;
@@ -23,6 +25,7 @@ mod private;
 mod regions;
 mod returns;
 mod shadow;
+mod spaces;
 mod statics;
 mod sub_groups;
 mod sums;
@@ -31,6 +34,7 @@ mod unions;
 mod unset;
 mod uses;
 mod volatile;
+mod warps;
 
 use crate::error::Result;
 use crate::input::FP16;
@@ -44,16 +48,30 @@ pub(crate) fn run(
     target: &Target,
     report: &mut Report,
 ) -> Result<Option<Checks>> {
+    if module.has_generic_pointers {
+        spaces::settle(module, report)?;
+    }
     calls::follow(module, report)?;
     statics::hand_down(module, report)?;
     unset::warn(module, report)?;
     images::follow(module, report)?;
-    order::left_to_right(module);
+    let (mut asserts, mut with_warps) = (false, Vec::new());
+    if module.is_cuda {
+        asserts = cuda_meaning::apply(module, target);
+        carriers::wrap_parameters(module);
+        if !target.is_nvidia_opencl() {
+            with_warps = warps::lower(module, report)?;
+        }
+    }
+    order::as_the_language_says(module);
     module.has_native_half = target.dialect == Dialect::OpenCl && target.has(FP16);
     if !module.has_native_half {
         halves::emulate(module);
     }
     fuse::products(module, options, target.dialect);
+    for kernel in with_warps {
+        returns::converge(module, kernel, target, report)?;
+    }
     let is_watched = options.checking == Checking::All && target.dialect == Dialect::Host;
     let waits = is_watched.then(|| shadow::watch_waits(module, report));
     sub_groups::lower(module, target, report)?;
@@ -64,7 +82,7 @@ pub(crate) fn run(
         }
     }
     let mut checks = match options.checking {
-        Checking::Off => None,
+        Checking::Off if !asserts => None,
         level => Some(bounds::check(module, level, target, report)?),
     };
     if let Some((checks, waits)) = checks.as_mut().zip(waits) {

@@ -14,8 +14,18 @@ use crate::tree::{
 };
 use crate::types::{Kind, Space};
 
+/// In CUDA, as in C++17, the right side of an assignment comes first.
+pub(super) fn as_the_language_says(module: &mut Module<'_>) {
+    run(module, module.is_cuda);
+}
+
 pub(super) fn left_to_right(module: &mut Module<'_>) {
+    run(module, false);
+}
+
+fn run(module: &mut Module<'_>, has_values_first: bool) {
     let mut pass = Order {
+        has_values_first,
         of_functions: vec![Effects::default(); module.functions.len()],
         module,
         in_memory: HashSet::new(),
@@ -69,6 +79,7 @@ struct Ordered<'a> {
 
 struct Order<'a, 'm> {
     module: &'m mut Module<'a>,
+    has_values_first: bool,
     of_functions: Vec<Effects>,
     /// The variables whose addresses are taken.
     in_memory: HashSet<VariableId>,
@@ -133,6 +144,15 @@ impl<'a> Order<'a, '_> {
     }
 
     fn join(&mut self, expr: &'a Expr<'a>, mut operands: Vec<Ordered<'a>>) -> Ordered<'a> {
+        if let (ExprKind::Assign(..) | ExprKind::Update(..), [target, value]) =
+            (expr.kind, &mut operands[..])
+            && self.has_values_first
+            && target.effects.meet(value.effects)
+        {
+            value.expr = self.compute(value.expr, &mut value.steps);
+            target.steps.splice(..0, take(&mut value.steps));
+            target.effects.add(take(&mut value.effects));
+        }
         let mut later = Effects::default();
         for (index, operand) in operands.iter_mut().enumerate().rev() {
             let effects = operand.effects;

@@ -1,7 +1,7 @@
 //! Hands the variables that no call owns down from each kernel to the functions that name them.
 //!
 //! OpenCL C 1.2 has no `__global` variables, so a kernel takes each as a buffer. A `__local` one
-//! becomes a variable of each kernel that reaches it.
+//! becomes a variable of each kernel that reaches it, or a parameter if its launch sizes it.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -15,7 +15,7 @@ use crate::tree::{
     Builder, Callee, Expr, ExprKind, FunctionId, Initializer, Module, Rewrite, Variable, VariableId,
 };
 use crate::tree::{Stmt, StmtKind};
-use crate::types::{Kind, Space, Type};
+use crate::types::{Kind, Qualifiers, Space, Type};
 use crate::{Scalar, limits};
 
 pub(super) fn hand_down(module: &mut Module<'_>, report: &Report) -> Result<()> {
@@ -23,7 +23,7 @@ pub(super) fn hand_down(module: &mut Module<'_>, report: &Report) -> Result<()> 
         return Ok(());
     }
     let mut all = std::mem::take(&mut module.statics);
-    all.sort_by_key(|&(id, _)| module[id].name);
+    all.sort_by_key(|&(id, _)| (module[id].ty.size().is_some(), module[id].name));
     let globals = Vec::from_iter(all.iter().filter(|it| !is_local(&module[it.0])).copied());
     for (id, initializer) in globals {
         let (ty, bytes) = (module[id].ty, first_bytes(&module[id], initializer, report)?);
@@ -99,7 +99,22 @@ impl<'a> Statics<'a> {
         let (old, is_kernel) = (module[variable], module[function].is_kernel);
         let (build, ty) = (module.at(module[function].place), pointer_for(module, old.ty));
         let spelling = module.fresh_name("static", old.name);
-        if is_kernel && is_local(&old) {
+        if is_kernel && old.ty.size().is_none() {
+            let position = module[function].cuda.parameters.len();
+            if *module[function].cuda.shared.get_or_insert(variable) == variable {
+                // A driver aligns the memory for the type, and CUDA does for any.
+                let qualifiers = Qualifiers { space: Space::Local, ..Qualifiers::default() };
+                let widest =
+                    self.arena.alloc(Type { qualifiers, ..Kind::Number(Scalar::U32, 4).into() });
+                let start = module.add_variable(Variable {
+                    spelling,
+                    ty: Kind::Pointer(widest).into(),
+                    ..old
+                });
+                module[function].parameters.push(start);
+            }
+            return build.convert(module.name(module[function].parameters[position]), ty);
+        } else if is_kernel && is_local(&old) {
             let own = module.add_variable(Variable { spelling, ..old });
             module[function].local_variables.push(own);
             let object = module.name(own);

@@ -198,8 +198,7 @@ impl<'a> Lower<'a, '_> {
             (address, build.node(ExprKind::Dereference(address), held))
         };
         let (address, slot) = slot_of(scalar.kernel_name(), scalar);
-        let fence = build.describe(ExprKind::Named("CLK_LOCAL_MEM_FENCE"), Scalar::I32.into());
-        let fence = build.arena.alloc(Expr { value: Some(Value::Integer(1)), ..fence });
+        let fence = build.named("CLK_LOCAL_MEM_FENCE");
         let wait = build.evaluate(call(BARRIER, &[fence], Type::VOID));
         let place = |name| call(name, &[], Scalar::U32.into());
         let places = [address, place("ucl_sub_group_lane"), place("ucl_sub_group_last")];

@@ -23,12 +23,11 @@ pub(crate) use self::features::{BLOCK_VALUE, Features};
 pub(crate) use self::operator::{Binary, Unary};
 pub(crate) use self::statement::{Block, Loop, Stmt, StmtKind, Unroll};
 pub(crate) use self::walk::Rewrite;
-use crate::Scalar;
 use crate::constant::Value;
 use crate::lex::Place;
-use crate::names;
 use crate::sub_groups::SubGroups;
 use crate::types::{Kind, Record, Type};
+use crate::{Parameter, Scalar, names};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct VariableId(usize);
@@ -63,6 +62,9 @@ pub(crate) struct Module<'a> {
     pub read_as: HashMap<VariableId, Vec<Scalar>>,
     /// Whether the compiler has `half` values. If not, each is a `ushort` with its bits.
     pub has_native_half: bool,
+    pub is_cuda: bool,
+    /// Whether a pointer that names no address space may lead to any.
+    pub has_generic_pointers: bool,
     pub fusing: Fusing,
     pub sub_groups: SubGroups,
     names_made: usize,
@@ -126,6 +128,18 @@ pub(crate) struct Function<'a> {
     pub block_limit: u64,
     /// On the host, whether a compiler can afford to inline all that a kernel calls.
     pub is_small: bool,
+    pub cuda: CudaKernel,
+}
+
+/// What only a kernel from CUDA source has.
+#[derive(Clone, Default)]
+pub(crate) struct CudaKernel {
+    /// Its own, as a launch sees them.
+    pub parameters: Vec<Parameter>,
+    /// From `__launch_bounds__`.
+    pub most_items: Option<u32>,
+    /// The first `extern __shared__` array that it reaches. The parameter after its own leads to all.
+    pub shared: Option<VariableId>,
 }
 
 impl<'a> Function<'a> {
@@ -157,6 +171,7 @@ impl<'a> Function<'a> {
             buffer_limit: u64::MAX,
             block_limit: Self::MOST_ITEMS,
             is_small: false,
+            cuda: CudaKernel::default(),
         }
     }
 }
@@ -190,6 +205,8 @@ impl<'a> Module<'a> {
             unknown_types: Vec::new(),
             read_as: HashMap::new(),
             has_native_half: false,
+            is_cuda: false,
+            has_generic_pointers: false,
             fusing: Fusing::Chosen,
             sub_groups: SubGroups::SINGLE_ITEMS,
             names_made: 0,
@@ -222,6 +239,14 @@ impl<'a> Module<'a> {
             }
             _ => ty.plain_name(),
         }
+    }
+
+    /// The variables that no function owns, with their initialisers.
+    pub fn program_variables(&self) -> impl Iterator<Item = (VariableId, Option<Initializer<'a>>)> {
+        let constants = self.constants.iter().map(|&(id, value)| (id, Some(value)));
+        constants
+            .chain(self.statics.iter().copied())
+            .chain(self.externs.iter().map(|&id| (id, None)))
     }
 
     /// The kernels that have bodies, in the order of their first declarations.

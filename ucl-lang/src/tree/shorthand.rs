@@ -2,9 +2,9 @@
 
 use super::{Block, Builder, Callee, Expr, ExprKind, Initializer, Loop, Module};
 use super::{Stmt, StmtKind, Unary, Variable, VariableId};
-use crate::Scalar;
 use crate::lex::Place;
 use crate::types::{Kind, Type};
+use crate::{Scalar, library};
 
 impl<'a> Module<'a> {
     /// A new private variable, and the expression that names it. It still has to be declared.
@@ -55,6 +55,12 @@ impl<'a> Builder<'a> {
             }
             None => self.convert(value, scalar),
         }
+    }
+
+    /// One of the integers that [`library::constant`] knows, such as `CLK_LOCAL_MEM_FENCE`.
+    pub fn named(self, name: &'a str) -> &'a Expr<'a> {
+        let named = self.describe(ExprKind::Named(name), Scalar::I32.into());
+        self.arena.alloc(Expr { value: library::constant(name).map(|it| it.0), ..named })
     }
 
     /// `array[index]`.

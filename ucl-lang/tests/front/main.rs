@@ -2,6 +2,7 @@
 
 mod bundle;
 mod constants;
+mod cuda_c;
 mod files;
 mod foreign;
 mod guards;

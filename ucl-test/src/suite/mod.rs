@@ -12,6 +12,7 @@ mod chains;
 mod checking;
 mod common;
 mod cuda;
+mod cuda_c;
 mod cuda_cpp;
 mod devices;
 #[cfg(target_os = "linux")]
@@ -57,7 +58,7 @@ mod tracing;
 mod tune;
 
 cases![
-    modules: devices, programs, saved, cuda, cuda_cpp, arguments, structs, shapes, offsets, buffers, queues, matrices, staging,
+    modules: devices, programs, saved, cuda, cuda_c, cuda_cpp, arguments, structs, shapes, offsets, buffers, queues, matrices, staging,
     host_memory, images, image_writes, interop, pool, host_functions, graphs, chains, tracing, checking, faulty, races, bounds, cache, disks, lifetimes,
     language, builtins, algo, flow, tune, rules, explored, blame, spoiled, casts, guest, misuse, toolchain,
     surroundings, dynamic,

@@ -40,6 +40,7 @@ use super::uses;
 use crate::constant::Value;
 use crate::error::Result;
 use crate::lex::Place;
+use crate::library::FAIL;
 use crate::report::Report;
 use crate::tree::{Binary, Builder, Callee, Expr, ExprKind, Initializer, Loop, Module, Rewrite};
 use crate::tree::{Stmt, StmtKind, VariableId};
@@ -55,7 +56,7 @@ pub(super) fn check(
     called::split_kernels(module, report)?;
     let nothing = module.at(Place::default()).int(0);
     let mut pass = Bounds {
-        survey: Survey::of(module),
+        survey: if level == Checking::Off { Survey::default() } else { Survey::of(module) },
         module,
         report,
         stops: target.dialect == Dialect::Cuda || target.is_nvidia_opencl(),
@@ -123,6 +124,8 @@ impl<'a> Rewrite<'a> for Bounds<'a, '_> {
         use ExprKind as E;
         match expr.kind {
             E::Call(Callee::Function(id), _) => self.call(expr, id),
+            E::Call(Callee::Builtin(FAIL), [words]) => self.failure(expr, words),
+            _ if self.only_asserts() => self.operands(expr),
             E::Call(..) => self.builtin(expr),
             _ if expr.ty.is_unknown() => self.operands(expr),
             _ if expr.ty.target().is_some() => self.pointer(expr).0,
@@ -146,6 +149,9 @@ impl<'a> Rewrite<'a> for Bounds<'a, '_> {
     /// The pointers in it go to memory.
     fn initializer(&mut self, initializer: Initializer<'a>) -> Initializer<'a> {
         match initializer {
+            Initializer::Value(value) if self.only_asserts() => {
+                Initializer::Value(self.expression(value))
+            }
             Initializer::Value(value) => Initializer::Value(self.stored(value).0),
             Initializer::Bytes(_) => initializer,
             Initializer::Parts(parts) => {
@@ -157,6 +163,9 @@ impl<'a> Rewrite<'a> for Bounds<'a, '_> {
     }
 
     fn statement(&mut self, statement: &Stmt<'a>, out: &mut Vec<Stmt<'a>>) {
+        if self.only_asserts() {
+            return out.push(self.parts(statement));
+        }
         let (outer, build) = (take(&mut self.temporaries), self.module.at(statement.place));
         let kind = match statement.kind {
             StmtKind::Evaluate(expr) => StmtKind::Evaluate(self.effect(expr)),
@@ -204,6 +213,24 @@ impl<'a> Rewrite<'a> for Bounds<'a, '_> {
 impl<'a> Bounds<'a, '_> {
     fn at(&self, expr: &Expr<'a>) -> Builder<'a> {
         self.module.at(expr.place)
+    }
+
+    /// Whether the program is not checked, and has a finding only for its assertions.
+    fn only_asserts(&self) -> bool {
+        self.checks.level == Checking::Off
+    }
+
+    /// Notes an assertion that has failed.
+    fn failure(&mut self, call: &Expr<'a>, words: &Expr<'a>) -> &'a Expr<'a> {
+        let (build, mut text) = (self.at(call), String::new());
+        words.each_operand(&mut |it| {
+            if let ExprKind::String(bytes) = it.kind {
+                text = String::from_utf8_lossy(bytes).into();
+            }
+        });
+        let (site, origin) = (self.site(build, Action::Fail, 0), self.origin(build, text, 1));
+        let arguments = [self.finding, self.state, site, origin, ulong(build, 0), ulong(build, 0)];
+        build.convert(build.builtin("ucl_refuse", &arguments, Scalar::I32), Type::VOID)
     }
 
     /// Rewrites an operation so that all its operands are tested before any is read. A GPU can then

@@ -51,7 +51,7 @@ impl<'a> Bounds<'a, '_> {
                 let bits = self.add_parameter(id, "bits", Scalar::U64.into());
                 self.samplers.insert(parameter, bits);
             }
-            if pointer.ty.target().is_none() {
+            if pointer.ty.target().is_none() || (self.only_asserts() && !is_kernel) {
                 continue;
             }
             let bytes = self.add_parameter(id, "bytes", Scalar::U64.into());
@@ -217,7 +217,7 @@ impl<'a> Bounds<'a, '_> {
         call.each_operand(&mut |argument| {
             let ty = self.module[self.module[id].parameters[arguments.len()]].ty;
             hidden.extend(is_sampler(&ty).then(|| self.sampler_bits(argument)));
-            if ty.target().is_none() {
+            if ty.target().is_none() || self.only_asserts() {
                 return arguments.push(self.expression(argument));
             }
             let (pointer, Extent { start, bytes, origin }) = self.pointer(argument);

@@ -21,7 +21,7 @@ pub(super) fn of_type(ty: &Type<'_>) -> Object {
     let scope = match ty.qualifiers.space {
         Space::Private => Scope::Private,
         Space::Local => Scope::Local,
-        Space::Global | Space::Constant => Scope::Global,
+        Space::Global | Space::Constant | Space::Generic => Scope::Global,
     };
     Object { scope, parts: joined(parts), size, ..Object::default() }
 }

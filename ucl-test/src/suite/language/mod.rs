@@ -3,6 +3,7 @@
 mod declarations;
 mod errors;
 mod extensions;
+mod generic;
 mod geryon;
 mod halves;
 mod items;
@@ -17,4 +18,4 @@ mod vectors;
 mod versions;
 
 cases![modules: scalars, vectors, declarations, items, meaning, overloads, repairs, geryon, errors, science,
-    variables, versions, halves, extensions];
+    variables, versions, halves, extensions, generic];
