@@ -164,11 +164,13 @@ impl<'a> Shadow<'a> {
         if at.scope == Scope::Private {
             self.load_holes(at, None);
         } else if let Some(area) = self.area_of(at) {
-            let now = self.order.access(at.actor, at.number, Kind::of(manner, false), at.scope);
             // The usual kind gets code of its own.
-            match now.kind {
-                Kind::Read => self.remember_inline(area, now, at.address, at.object)?,
-                _ => self.remember(area, now, at.address, at.object)?,
+            if let Manner::Plain = manner {
+                let now = self.order.access(at.actor, at.number, Kind::Read, at.scope);
+                self.remember_inline(area, now, at.address, at.object)?;
+            } else {
+                let now = self.order.access(at.actor, at.number, Kind::of(manner, false), at.scope);
+                self.remember(area, now, at.address, at.object)?;
             }
             if self.areas.all[area].unwritten.as_ref().is_some_and(|it| it.any(at.span())) {
                 self.load_holes(at, Some(area));
@@ -240,9 +242,22 @@ impl<'a> Shadow<'a> {
 
     #[inline(always)]
     fn judge_store(&mut self) {
-        if let Some((access, area, address)) = self.store.take() {
-            self.remember(area, access, address, &self.watches[access.watch as usize].object);
+        if self.store.is_some() {
+            self.remember_store();
         }
+    }
+
+    #[inline(never)]
+    fn remember_store(&mut self) {
+        let Some((now, area, address)) = self.store.take() else { return };
+        let object = &self.watches[now.watch as usize].object;
+        match now.kind {
+            // As for a read.
+            kind @ Kind::Write => {
+                self.remember_inline(area, Access { kind, ..now }, address, object)
+            }
+            _ => self.remember(area, now, address, object),
+        };
     }
 
     /// Adds an access to the cells of an area, unless it races.

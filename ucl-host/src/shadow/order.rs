@@ -50,9 +50,8 @@ impl Kind {
     }
 }
 
-/// One access. It is packed because a launch keeps three for each element.
+/// One access. A launch keeps three for each element.
 #[derive(Clone, Copy)]
-#[repr(C, packed)]
 pub(super) struct Access {
     /// It rises at each block, barrier and fence. No access has the time 0.
     pub time: u64,
@@ -187,7 +186,7 @@ impl Order {
     }
 
     /// An access that happens now.
-    #[inline]
+    #[inline(always)]
     pub fn access(&mut self, item: u16, watch: u32, kind: Kind, scope: Scope) -> Access {
         // `volatile` local memory is the mark of code that counts on lockstep.
         if scope == Scope::Global || matches!(kind, Kind::Atomic | Kind::Swap) {

@@ -107,9 +107,12 @@ impl<'a> Walker<'a, '_> {
             self.is_cut_short |= text.is_none() || self.inner.finder.is_full();
             return;
         };
+        // Only directives matter.
+        let Some(last) = text.rfind('#') else { return };
         let text = self.inner.arena.alloc_str(&lex::splice(&text).0);
         let (mut lexer, mut groups) = (Lexer::new(text, Vec::new(), Place::default()), Vec::new());
-        while !lexer.is_done()
+        while lexer.offset <= last
+            && !lexer.is_done()
             && let Ok(line) = lexer.line()
         {
             let [Token { text: "#", .. }, directive, rest @ ..] = &line[..] else { continue };
