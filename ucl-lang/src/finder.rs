@@ -88,10 +88,12 @@ impl<'s> Finder<'s> {
             let bytes = match embedded.or(self.sources.seen.get(path)) {
                 Some(bytes) => bytes.clone(),
                 None if self.sources.is_sealed => return Err(not_saved(path)),
-                None => read_bounded(path).map_err(|cause| Error {
-                    kind: ErrorKind::Io,
-                    message: format!("cannot read `{}`: {cause}", path.display()),
-                })?,
+                None => read_bounded(path)
+                    .map_err(|cause| Error {
+                        kind: ErrorKind::Io,
+                        message: format!("cannot read `{}`: {cause}", path.display()),
+                    })?
+                    .into(),
             };
             self.files.insert(path.to_owned(), bytes);
         }

@@ -1,7 +1,9 @@
 //! What the front end is given: the sources, the build options and the compiler to write for.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Deref;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::Checking;
 use crate::limits::SUB_GROUP_ITEMS;
@@ -10,7 +12,25 @@ pub(crate) const FP16: &str = "cl_khr_fp16";
 pub(crate) const FP64: &str = "cl_khr_fp64";
 
 /// File contents by the path under which the front end looks for them.
-pub type Files = BTreeMap<PathBuf, Vec<u8>>;
+pub type Files = BTreeMap<PathBuf, Contents>;
+
+/// A file's bytes, which its copies share.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Contents(Arc<Vec<u8>>);
+
+impl<T: Into<Vec<u8>>> From<T> for Contents {
+    fn from(bytes: T) -> Self {
+        Self(Arc::new(bytes.into()))
+    }
+}
+
+impl Deref for Contents {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.0
+    }
+}
 
 /// An `#include`: the file that has it, unless it is of the `<name>` form, and the name in it.
 pub type Include = (Option<PathBuf>, PathBuf);

@@ -48,7 +48,7 @@ pub use cuda::{CppKernel, CppProgram, cuda_as_cpp, without_host_code};
 pub use data_type::{DataType, Scalar};
 pub use error::{Error, ErrorKind};
 pub use finder::{not_saved, without_dots};
-pub use input::{Dialect, Files, Include, Includes, Options, Sources, Target};
+pub use input::{Contents, Dialect, Files, Include, Includes, Options, Sources, Target};
 pub use integer::{read_integer, spell_integer};
 pub use output::{Bundle, Needs, Translation};
 pub use preprocess::{Inventory, inventory};

@@ -141,7 +141,7 @@ impl Container {
             recipe.is_sealed = true;
             recipe.files = files
                 .into_iter()
-                .map(|(path, length)| Ok((path, take(length)?.to_vec())))
+                .map(|(path, length)| Ok((path, take(length)?.into())))
                 .collect::<Result<_>>()?;
         }
         Ok(Self {

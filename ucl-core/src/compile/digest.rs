@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use sha2::{Digest, Sha256};
-use ucl_lang::{Files, has_word};
+use ucl_lang::{Contents, Files, has_word};
 
 use super::recipe::{Language, Recipe};
 use crate::backend::Compiler;
@@ -61,7 +61,7 @@ pub(crate) fn digest(recipe: &Recipe, compiler: &dyn Compiler) -> Result<String>
         }
         _ => Files::new(),
     };
-    let hash_of = |text: &Vec<u8>| {
+    let hash_of = |text: &Contents| {
         let text = String::from_utf8_lossy(text).replace("\r\n", "\n").replace('\r', "\n");
         Sha256::digest(text.trim_start_matches('\u{feff}'))
     };

@@ -3,7 +3,7 @@
 use std::mem::take;
 use std::sync::Arc;
 
-use ucl_lang::{Checking, Checks, ProgramVariable};
+use ucl_lang::{Checking, Checks, Contents, ProgramVariable};
 
 use super::artifact::Artifact;
 use super::key::{Key, key};
@@ -20,7 +20,7 @@ const COMPILER_STACK_BYTES: usize = 256 << 20;
 enum Input {
     Portable(Translation),
     Cuda(Bundle),
-    Ptx(Vec<u8>),
+    Ptx(Contents),
 }
 
 /// Each step runs at most once, and a file that one has read is held for the rest.

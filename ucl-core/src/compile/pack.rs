@@ -6,7 +6,7 @@ use std::iter::once;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ucl_lang::{Includes, Inventory, has_word, without_dots};
+use ucl_lang::{Contents, Includes, Inventory, has_word, without_dots};
 
 use super::artifact::Artifact;
 use super::job::without_device;
@@ -67,7 +67,7 @@ pub(crate) fn with_relative_code(
     compiler: &dyn Compiler,
 ) -> Artifact {
     let names_itself = |own: Recipe| {
-        let has_name = |text: &Vec<u8>| has_word(text, "__FILE__") || has_word(text, "assert");
+        let has_name = |text: &Contents| has_word(text, "__FILE__") || has_word(text, "assert");
         !own.debug && own.seen.keys().any(|path| path.has_root()) && own.seen.values().any(has_name)
     };
     let is_overchecked = artifact.checking() > artifact.asked_checking(backend);

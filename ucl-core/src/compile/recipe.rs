@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use ucl_lang::{Checking, Files, Include, Includes, Options, Sources, has_word};
+use ucl_lang::{Checking, Contents, Files, Include, Includes, Options, Sources, has_word};
 
 use crate::size::Bytes;
 use crate::{Error, Result};
@@ -205,7 +205,7 @@ impl Recipe {
     /// Adds advice to the front end's refusal of a source that looks like CUDA C++.
     pub(crate) fn suggest_language(&self, error: Error) -> Error {
         let looks_like_cuda =
-            |text: &Vec<u8>| has_word(text, "__global__") && !has_word(text, "__kernel");
+            |text: &Contents| has_word(text, "__global__") && !has_word(text, "__kernel");
         // A refusal has to stay quick, and a pipe cannot be read again.
         let text = self.roots.first().and_then(|root| match root.metadata() {
             Ok(file) if !file.is_file() || file.len() > MOST_ADVISED_BYTES => None,
@@ -223,15 +223,15 @@ impl Recipe {
         self.roots.iter().all(|root| self.held(root).is_some() || root.is_file())
     }
 
-    pub(crate) fn read(&self, path: &Path) -> Result<Vec<u8>> {
+    pub(crate) fn read(&self, path: &Path) -> Result<Contents> {
         match self.held(path) {
             Some(contents) => Ok(contents.clone()),
             None if self.is_sealed => Err(ucl_lang::not_saved(path).into()),
-            None => read_file(path),
+            None => Ok(read_file(path)?.into()),
         }
     }
 
-    fn held(&self, path: &Path) -> Option<&Vec<u8>> {
+    fn held(&self, path: &Path) -> Option<&Contents> {
         self.files.get(path).or(self.seen.get(path))
     }
 }

@@ -53,7 +53,8 @@ impl KernelState {
     ) -> Self {
         let (device, is_checked) = (program.device(), program.checks().is_some());
         let is_native_cuda = signature.cuda.is_some()
-            || !signature.portable && device.0.backend.compiler().target().dialect != Dialect::OpenCl;
+            || !signature.portable
+                && device.0.backend.compiler().target().dialect != Dialect::OpenCl;
         let (mut signature, mut resources) = (signature.clone(), backend.resources());
         if let Some(terms) = &signature.cuda {
             resources.largest_block = resources.largest_block.min(terms.largest_block);

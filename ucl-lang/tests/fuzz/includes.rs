@@ -129,7 +129,7 @@ fn an_inventory_has_what_each_device_reads() {
         sources.roots.push("k.cl".into());
         sources.embedded.insert("k.cl".into(), text.as_bytes().into());
         let headers = text.split('"').skip(1).step_by(2);
-        sources.embedded.extend(headers.map(|name| (name.into(), Vec::new())));
+        sources.embedded.extend(headers.map(|name| (name.into(), "".into())));
         let needed = ucl_lang::inventory(&sources, &Options::default(), false).unwrap().files;
         for extensions in ["", "cl_a", "cl_b", "cl_a cl_b"] {
             for warp_width in [1, 32] {
