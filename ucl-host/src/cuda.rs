@@ -14,6 +14,10 @@ pub(crate) const ENTRIES: &str = include_str!("cpp/cuda.h");
 const FLAGS: [&str; 4] =
     ["-Wno-narrowing", "-Wno-write-strings", "-Wno-invalid-offsetof", "-Wno-attributes"];
 
+/// The first lets GCC cut a row of threads at `x < n && y < n`.
+const GCC_FLAGS: [&str; 2] =
+    ["--param=logical-op-non-short-circuit=0", "-fno-aggressive-loop-optimizations"];
+
 /// The symbol of a variable's `ucl_host::variable`.
 pub(crate) fn variable_symbol(name: &str) -> String {
     format!("ucl_variable_{}", name.trim_start_matches("::").replace("::", "_0_"))
@@ -39,8 +43,14 @@ pub(crate) fn compile(program: &CppProgram, headers: &str, options: &Options) ->
         source += &format!("UCL_CUDA_VARIABLE({}, ucl_cuda::{name})\n", variable_symbol(name));
     }
     let mut options = options.clone();
-    options.raw_flags.splice(..0, FLAGS.map(String::from));
-    let compiled = Toolchain::find()?.compile(&source, !options.strict_math, &options)?;
+    let (toolchain, mut flags) = (Toolchain::find()?, FLAGS.to_vec());
+    // An `int` index that may wrap around keeps a loop from being vectorised, and NVRTC lets none.
+    if program.kernels.iter().any(|kernel| !kernel.waits) {
+        flags.push("-fno-wrapv");
+        flags.extend(toolchain.is_gcc()?.then_some(GCC_FLAGS).into_iter().flatten());
+    }
+    options.raw_flags.splice(..0, flags.into_iter().map(String::from));
+    let compiled = toolchain.compile(&source, !options.strict_math, &options)?;
 
     let refuse = |message: &str| Error::new(ErrorKind::Build, message).with_log(&compiled.log);
     // Building is safe, so loading must run none of the user's code.

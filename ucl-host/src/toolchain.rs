@@ -91,7 +91,7 @@ impl Toolchain {
             .arg("-o")
             .arg(&output);
         command.args(&options.raw_flags).env("TMPDIR", folder.path());
-        let Output { status, stdout, stderr } = if version.contains("Free Software Foundation") {
+        let Output { status, stdout, stderr } = if self.is_gcc()? {
             self.run_around_gcc_bug(&mut command, folder.path())?
         } else {
             self.run(&mut command)?
@@ -109,6 +109,10 @@ impl Toolchain {
         }
         let library = fs::read(&output).map_err(|e| failed(format!("wrote no library: {e}")))?;
         Ok(Compiled { library, log })
+    }
+
+    pub fn is_gcc(&self) -> Result<bool> {
+        Ok(self.version()?.contains("Free Software Foundation"))
     }
 
     /// What `--version` prints. It is asked again only if the compiler has changed.

@@ -97,7 +97,8 @@ impl Subprocess {
         }
         // compute-sanitizer drops the status of a process that made no CUDA call.
         if output.status.success() && !text.contains(FAILED) {
-            return Ok(text);
+            // A case may quote the text as it fails.
+            return Ok(text.replace(PASSED, ""));
         }
         // Indented, its last line is not taken for this process's own.
         let quoted = text.replace('\n', "\n    ");

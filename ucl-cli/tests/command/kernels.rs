@@ -25,6 +25,46 @@ fn saxpy_reports_only_the_buffer_that_it_writes() {
     }
 }
 
+#[test]
+fn a_whole_cuda_program_gives_its_kernel_to_every_device() {
+    for shop in each_device() {
+        let said = shop.command(&SAXPY.replace(".cl", ".cu")).succeeds();
+        assert_eq!(said, "y = [12.0, 24.0, 36.0]\n");
+    }
+}
+
+#[test]
+fn gdb_stops_in_a_cuda_template_on_the_host() {
+    for shop in each_device_of("host") {
+        let text = "template <class T> __global__ void flip(T *x) {
+            __shared__ T tile[4];
+            T own = tile[threadIdx.x] = x[threadIdx.x];
+            __syncthreads();
+            x[3 - threadIdx.x] = own;
+        }";
+        shop.write("flip.cu", text);
+        let ucl =
+            shop.command("run --debug --unchecked flip.cu flip<int> --size 4 --block 4 [5,6,7,8]");
+        let steps = [
+            "set breakpoint pending on",
+            "break flip.cu:5 if own == 7",
+            "run",
+            "print tile",
+            "print threadIdx",
+        ];
+        let mut gdb = std::process::Command::new("gdb");
+        gdb.args(["-batch", "-nx"]).args(steps.iter().flat_map(|step| ["-ex", step]));
+        gdb.arg("--args").arg(ucl.get_program()).args(ucl.get_args()).current_dir(shop.path(""));
+        let done =
+            match gdb.env("UCL_DEVICE", "host").env("UCL_CACHE_DIR", shop.path("cache")).output() {
+                Ok(done) => done,
+                Err(error) => ucl_harness::skip(format!("gdb does not start: {error}")),
+            };
+        let said = String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned();
+        assert!(said.contains("$1 = {5, 6, 7, 8}\n$2 = {x = 2, y = 0, z = 0}"), "{said}");
+    }
+}
+
 const PTX: &str = "run saxpy.ptx saxpy --cover 3 2 f32:[1,2,3] f32:[10,20,30] 3";
 
 #[test]

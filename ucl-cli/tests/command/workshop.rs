@@ -10,6 +10,7 @@ use ucl_harness::lacks;
 
 const FILES: &[(&str, &str)] = &[
     ("saxpy.cl", include_str!("../../../kernels/saxpy.cl")),
+    ("saxpy.cu", include_str!("../../../kernels/saxpy.cu")),
     ("saxpy.ptx", include_str!("../../../kernels/saxpy.ptx")),
     ("stencil.cl", include_str!("../../../kernels/stencil.cl")),
     ("reduce.cl", include_str!("../../../kernels/reduce.cl")),

@@ -194,27 +194,33 @@ impl<'a> Job<'a> {
     /// The tree reads it if it can. On the host, the C++ compiler gets the rest, and the log says which.
     fn compile_away_from_cuda(&self) -> Result<Binary> {
         let (sources, target) = (self.recipe.sources(), self.compiler.target());
-        let note = |text: &str| match target.dialect == Dialect::Host
-            && !self.options.standard.contains("-w")
-        {
+        let (instances, is_host) = (&self.recipe.instances, target.dialect == Dialect::Host);
+        let note = |text: &str| match is_host && !self.options.standard.contains("-w") {
             true => format!("{}: note: {text}\n", self.recipe.name()),
             false => String::new(),
         };
-        match ucl_lang::translate_cuda(&sources, &self.options, target) {
-            Ok(translation) => {
-                let note = note("its device code is C, so it is built as portable source is");
-                self.run_compiler(Unit::Portable(&translation), &(note + &translation.log))
-            }
-            Err(error) if target.dialect == Dialect::Host && error.kind == ucl_lang::ErrorKind::Source => {
-                let program = ucl_lang::cuda_as_cpp(&sources, &self.options, target, &self.recipe.instances)?;
-                let reason = error.message.lines().last().unwrap_or_default().replacen(" error:", "", 1);
-                let note = note(&format!("the C++ compiler builds it, as it is more than C ({reason})"));
-                self.run_compiler(Unit::Cpp(&program), &(note + &program.log))
-            }
-            Err(error) => Err(Error::from(error).followed_by(
-                "OpenCL runs only CUDA C++ that is C; the `host` and `cuda` backends take all of C++",
-            )),
-        }
+        let reason = match instances.first().filter(|_| is_host) {
+            Some(instance) => format!("`{instance}` is a template"),
+            None => match ucl_lang::translate_cuda(&sources, &self.options, target) {
+                Ok(translation) => {
+                    let note = note("its kernels are C, so they are built as portable ones are");
+                    return self
+                        .run_compiler(Unit::Portable(&translation), &(note + &translation.log));
+                }
+                Err(error) if error.kind != ucl_lang::ErrorKind::Source => return Err(error.into()),
+                Err(error) if is_host => {
+                    error.message.lines().last().unwrap_or_default().replacen(" error:", "", 1)
+                }
+                Err(error) => {
+                    return Err(Error::from(error).followed_by(
+                        "OpenCL runs only CUDA C++ that is C; the `host` and `cuda` backends take all of C++",
+                    ));
+                }
+            },
+        };
+        let program = ucl_lang::cuda_as_cpp(&sources, &self.options, target, instances)?;
+        let note = note(&format!("the C++ compiler builds it, as it is more than C ({reason})"));
+        self.run_compiler(Unit::Cpp(&program), &(note + &program.log))
     }
 
     fn run_compiler(&self, unit: Unit<'_>, warnings: &str) -> Result<Binary> {
@@ -235,6 +241,8 @@ impl<'a> Job<'a> {
             binary.signatures.iter_mut().for_each(ProgramVariable::hide_parameters);
             binary.storage.clone_from(&translation.variables);
             binary.refused.clone_from(&translation.refused);
+        } else if let Unit::Cpp(program) = unit {
+            binary.refused.clone_from(&program.refused);
         }
         Ok(binary)
     }

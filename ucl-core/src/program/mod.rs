@@ -169,10 +169,12 @@ impl Program {
         named.dedup_by_key(|known| &known.symbol);
         let template = name.split(['<', '(']).next().unwrap_or_default().trim();
         if let Some(why) = self.0.code.artifact.binary.refused.get(template) {
-            let message = format!(
-                "{} cannot run `{name}`; the `host` and `cuda` backends run this kernel",
-                self.device()
-            );
+            // The host's refusals name the one backend that is left.
+            let others = match self.device().info().backend() {
+                "host" => "",
+                _ => "; the `host` and `cuda` backends run this kernel",
+            };
+            let message = format!("{} cannot run `{name}`{others}", self.device());
             return Err(Error::new(ErrorKind::Build, message).with_log(why));
         }
         match named[..] {

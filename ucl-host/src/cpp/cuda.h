@@ -3,50 +3,55 @@
 namespace ucl_host {
 
 template <auto kernel> struct cuda {
-    // With these masks, the compiler sees that `blockIdx.x * blockDim.x + threadIdx.x` cannot wrap
-    // around, and so that neighbours use neighbouring addresses.
-    template <unsigned width_mask, unsigned group_mask, class... P>
-    UCL_HOST_INLINE static void block(const work &w, xyz group, P... arguments) {
-        const unsigned width = ((unsigned(w.block.x) - 1) & width_mask) + 1;
-        ucl_cuda::blockDim = {width, unsigned(w.block.y), unsigned(w.block.z)};
+    UCL_HOST_INLINE static void enter(const work &w, xyz group) {
+        ucl_cuda::blockDim = {unsigned(w.block.x), unsigned(w.block.y), unsigned(w.block.z)};
         ucl_cuda::gridDim = {unsigned(w.grid.x), unsigned(w.grid.y), unsigned(w.grid.z)};
-        ucl_cuda::blockIdx = {unsigned(group.x) & group_mask, unsigned(group.y), unsigned(group.z)};
+        ucl_cuda::blockIdx = {unsigned(group.x), unsigned(group.y), unsigned(group.z)};
+    }
+
+    template <class... P> __attribute__((noinline)) static void far_block(const work w, xyz group, P... arguments) {
+        enter(w, group);
+        for (xyz at = {}; at.z < w.block.z; advance(at, w.block)) {
+            ucl_cuda::threadIdx = {unsigned(at.x), unsigned(at.y), unsigned(at.z)};
+            kernel(arguments...);
+        }
+    }
+
+    // The loop counts `blockIdx.x * blockDim.x + threadIdx.x` itself, and the masks show that it
+    // cannot wrap around. So the compiler sees that neighbours use neighbouring addresses.
+    template <class... P> UCL_HOST_INLINE static void block(const work &w, xyz group, P... arguments) {
+        constexpr unsigned most = (1 << 21) - 1;
+        if (group.x >= most) return far_block<P...>(w, group, arguments...);
+        enter(w, group);
+        const unsigned width = ucl_cuda::blockDim.x = ((unsigned(w.block.x) - 1) & 1023) + 1;
+        const unsigned first = (ucl_cuda::blockIdx.x = unsigned(group.x) & most) * width;
         for (unsigned z = 0; z < w.block.z; ++z)
             for (unsigned y = 0; y < w.block.y; ++y)
-                for (unsigned x = 0; x < width; ++x) {
-                    ucl_cuda::threadIdx = {x, y, z};
+                for (int id = first; id < int(first) + int(width); ++id) {
+                    ucl_cuda::threadIdx = {id - first, y, z};
                     kernel(arguments...);
                 }
     }
 
-    template <class... P> __attribute__((noinline)) static void far_block(const work w, xyz group, P... arguments) {
-        block<~0u, ~0u, P...>(w, group, arguments...);
-    }
-
     // For a kernel whose threads never wait.
     template <class... P> UCL_HOST_INLINE static void items(const work w, size first, size count, P... arguments) {
-        for (xyz group = position(first, w.grid); count--; advance(group, w.grid))
-            if (group.x >> 21) far_block<P...>(w, group, arguments...);
-            else block<1023, (1 << 21) - 1, P...>(w, group, arguments...);
+        for (xyz group = position(first, w.grid); count--; advance(group, w.grid)) block<P...>(w, group, arguments...);
     }
 
     // The same on one fiber, which a failed `assert` can leave.
     template <class... P> UCL_HOST_INLINE static void lone(const work w, const ucl_host::fiber *self, P... arguments) {
         for (;; self->wait(self, nullptr, 0)) {
             ucl_cuda::ucl_self = self;
-            block<1023, ~0u, P...>(w, *self->group, arguments...);
+            block<P...>(w, *self->group, arguments...);
         }
     }
 
     // One thread of block after block.
     template <class... P> UCL_HOST_INLINE static void fiber(const work &w, const ucl_host::fiber *self, P... arguments) {
         for (;; self->wait(self, nullptr, 0)) {
-            const xyz group = *self->group, local = self->local;
+            enter(w, *self->group);
             ucl_cuda::ucl_self = self;
-            ucl_cuda::blockDim = {unsigned(w.block.x), unsigned(w.block.y), unsigned(w.block.z)};
-            ucl_cuda::gridDim = {unsigned(w.grid.x), unsigned(w.grid.y), unsigned(w.grid.z)};
-            ucl_cuda::blockIdx = {unsigned(group.x), unsigned(group.y), unsigned(group.z)};
-            ucl_cuda::threadIdx = {unsigned(local.x), unsigned(local.y), unsigned(local.z)};
+            ucl_cuda::threadIdx = {unsigned(self->local.x), unsigned(self->local.y), unsigned(self->local.z)};
             kernel(arguments...);
         }
     }

@@ -54,6 +54,8 @@ pub struct CppProgram {
     pub variables: Vec<String>,
     /// Whether it can reach `printf`.
     pub prints: bool,
+    /// Why each kernel that was left out cannot run, by its name.
+    pub refused: BTreeMap<String, String>,
     /// The front end's warnings.
     pub log: String,
     /// The code that may name the fields of structs.
@@ -194,9 +196,8 @@ pub(super) fn declare_kernels(
 ) -> Result<Vec<(CppKernel, usize)>, Error> {
     let outline = edits.outline;
     let items = || kept.iter().map(|&index| (index, &outline.items[index]));
-    let is_generic = |item: &Item| item.head > item.range.start + 3;
     let mut templates = HashMap::<&str, Vec<_>>::new();
-    for (index, item) in items().filter(|(_, it)| graph.is_kernel(it) && is_generic(it)) {
+    for (index, item) in items().filter(|(_, it)| graph.is_kernel(it) && outline.is_generic(it)) {
         templates
             .entry(graph.names(item).next().unwrap_or_default())
             .or_default()
@@ -245,7 +246,7 @@ pub(super) fn declare_kernels(
             }
             kernel.name.clone_from(instance);
             kernel.address = format!("ucl_cuda::{}", outline.text(declared));
-        } else if (graph.is_kernel(item) && !is_generic(item))
+        } else if (graph.is_kernel(item) && !outline.is_generic(item))
             || (is_template && item.kind == Kind::Function && graph.is_instantiation(item))
         {
             let (own, list) = (spell(outline, named.clone()), parameters(outline, item));

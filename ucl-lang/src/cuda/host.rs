@@ -1,12 +1,12 @@
 //! CUDA C++ for the host's C++ compiler: the device's code, after what it needs of the prelude.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use bumpalo::Bump;
 
-use super::edits::Edits;
+use super::edits::{self, Edits};
 use super::entries::{self, CppKernel, CppProgram, INSTANCE};
-use super::outline::{Kind, Outline};
+use super::outline::{Item, Kind, Outline};
 use super::reach::{Graph, OF_STD};
 use super::{judge_skipped, lockstep, write};
 use crate::emit::Writer;
@@ -90,22 +90,21 @@ fn adapt(
     let is_instance =
         |&index: &usize| graph.names(&items[index]).any(|name| name.starts_with(INSTANCE));
     let roots = [graph.roots(), (0..items.len()).filter(is_instance).collect()].concat();
+    let (roots, refused) = leave_out_refused(graph, roots, first_of_user, report)?;
     let mut own = graph.reach(&roots, &[]);
     own.retain(|&index| items[index].range.start >= first_of_user);
     let positions = graph.positions(&own);
     let words: HashSet<_> = positions.iter().map(|&at| outline.text(at)).collect();
 
-    let mut edits = Edits { outline, texts: Default::default() };
-    for &at in &positions {
-        edits.adapt_token(at, &items[graph.holders[at]], report)?;
-    }
+    let mut edits = Edits { outline, texts: Default::default(), needs: ALWAYS.into() };
+    positions.iter().for_each(|&at| edits.adapt_token(at, &items[graph.holders[at]]));
     own.iter().for_each(|&index| edits.adapt_item(&items[index], graph.is_variable(&items[index])));
     let in_step = match words.contains("__shared__") {
         true => keep_warps_in_step(&mut edits, graph, &own, &positions),
         false => BTreeSet::new(),
     };
-    let always = [&ALWAYS[..], if in_step.is_empty() { &[] } else { &["ucl_step"] }].concat();
-    let kept = graph.positions(&graph.reach(&roots, &always));
+    edits.needs.extend((!in_step.is_empty()).then_some("ucl_step"));
+    let kept = graph.positions(&graph.reach(&roots, &Vec::from_iter(edits.needs.clone())));
     let of_prelude = &kept[..kept.partition_point(|&at| at < first_of_user)];
 
     let mut program = CppProgram {
@@ -113,6 +112,11 @@ fn adapt(
         prints: words.contains("printf"),
         ..Default::default()
     };
+    for (name, why) in &refused {
+        let why = why.replacen(": error: ", ": note: ", 1);
+        program.log += &format!("{why}; kernel `{name}` is left out\n");
+    }
+    program.refused = refused;
     for (mut kernel, root) in entries::declare_kernels(&mut edits, graph, &own, instances)? {
         let mut reached = graph.reach(&[root], &[]);
         // An object may have come from another kernel, and be of a class that this one does not name.
@@ -175,7 +179,45 @@ fn adapt(
     Ok(program)
 }
 
-fn full_names(graph: &Graph<'_, '_>, item: &super::outline::Item) -> Vec<String> {
+/// The `roots` that the host can run, and the refusal of each other kernel, unless that is all of them.
+fn leave_out_refused(
+    graph: &Graph<'_, '_>,
+    mut roots: Vec<usize>,
+    first_of_user: usize,
+    report: &Report,
+) -> Result<(Vec<usize>, BTreeMap<String, String>)> {
+    let (outline, items) = (graph.outline, &graph.outline.items);
+    let refusal_of = |roots: &[usize]| {
+        let positions = graph.positions(&graph.reach(roots, &[]));
+        positions.into_iter().filter(|&at| at >= first_of_user).find_map(|at| {
+            let why = edits::refusal(outline, at, &items[graph.holders[at]])?;
+            Some(report.error(outline.tokens[at].place, why))
+        })
+    };
+    let mut refused = BTreeMap::new();
+    let Some(first) = refusal_of(&roots) else { return Ok((roots, refused)) };
+    for root in std::mem::take(&mut roots) {
+        let item = &items[root];
+        match refusal_of(&[root]) {
+            None => roots.push(root),
+            Some(error) if graph.is_kernel(item) => {
+                refused.extend(
+                    full_names(graph, item).into_iter().map(|name| (name, error.message.clone())),
+                );
+            }
+            Some(_) if graph.is_variable(item) => {}
+            // It is an instance that was asked for.
+            Some(error) => return Err(error),
+        }
+    }
+    if roots.iter().any(|&root| graph.is_kernel(&items[root])) {
+        Ok((roots, refused))
+    } else {
+        Err(first)
+    }
+}
+
+fn full_names(graph: &Graph<'_, '_>, item: &Item) -> Vec<String> {
     let path = entries::path(graph.outline, item);
     item.declared.iter().map(|&at| format!("{path}{}", graph.outline.text(at))).collect()
 }

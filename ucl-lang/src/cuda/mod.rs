@@ -24,7 +24,7 @@ use crate::finder::Finder;
 use crate::lex::{Place, Token, TokenKind};
 use crate::preprocess::{Skipped, preprocess_cuda};
 use crate::report::Report;
-use crate::{Options, Sources, Target, literal};
+use crate::{Dialect, Options, Sources, Target, literal};
 
 /// The system's and the toolkit's headers, by their stems and by how their names start.
 const SYSTEM_HEADERS: &str = "assert complex ctype errno fcntl fenv float getopt inttypes limits \
@@ -45,11 +45,28 @@ pub(crate) fn device_tokens<'a>(
     let outline = Outline::new(&tokens, report)?;
     let graph = Graph::new(&outline, 0);
     judge_skipped(&skipped, &graph, report)?;
-    let positions = graph.positions(&graph.reach(&graph.roots(), &[]));
+    let mut roots = graph.roots();
+    if target.dialect == Dialect::Host && can_leave_templates(&graph, &roots) {
+        roots.retain(|&root| !outline.is_generic(&outline.items[root]));
+    }
+    let positions = graph.positions(&graph.reach(&roots, &[]));
     let mut kept: Vec<_> = positions.into_iter().map(|at| tokens[at]).collect();
     let last = kept.last().map_or_else(Place::default, |token| token.place);
     kept.push(Token::new(TokenKind::End, "", last));
     Ok((kept, finder))
+}
+
+/// Whether the kernel templates can wait until an instance is asked for, which is then a program of
+/// its own. The other kernels may so still be C.
+fn can_leave_templates(graph: &Graph<'_, '_>, roots: &[usize]) -> bool {
+    let (outline, items) = (graph.outline, &graph.outline.items);
+    let templates = roots.iter().map(|&root| &items[root]).filter(|item| outline.is_generic(item));
+    let templates: Vec<_> = templates.flat_map(|item| graph.names(item)).collect();
+    let is_instantiated =
+        |item| graph.is_instantiation(item) && graph.names(item).any(|it| templates.contains(&it));
+    templates.len() < roots.len()
+        && roots.iter().all(|&root| graph.is_kernel(&items[root]))
+        && !items.iter().any(is_instantiated)
 }
 
 /// A header that is missing may be the host code's, or it may have had a kernel's settings.

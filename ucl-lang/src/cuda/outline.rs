@@ -162,6 +162,11 @@ impl<'t, 'a> Outline<'t, 'a> {
         self.level(item.head..end).any(|at| self.text(at) == word)
     }
 
+    /// Whether it is a template with parameters.
+    pub fn is_generic(&self, item: &Item) -> bool {
+        item.head > item.range.start + 3
+    }
+
     pub fn is_member(&self, item: &Item) -> bool {
         item.parent.is_some_and(|parent| self.items[parent].kind != Kind::Namespace)
     }

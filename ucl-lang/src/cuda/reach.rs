@@ -28,6 +28,8 @@ const TYPE_WORDS: &str =
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Use {
     Member,
+    /// In a function that has a variable of that name.
+    Shadowed,
     Plain,
     Call,
 }
@@ -102,7 +104,12 @@ impl<'o, 'a> Graph<'o, 'a> {
                 false => Some(Use::Plain),
             };
             let is_member = outline.is_member(item) || item.owner.is_some();
-            let least = least.map(|least| if is_member { Use::Member } else { least });
+            let least = least.map(|least| match item.kind {
+                _ if is_member => Use::Member,
+                Kind::Function if item.side == Side::Kernel => Use::Call,
+                Kind::Function => least,
+                _ => Use::Shadowed,
+            });
             let library = item.parent.filter(|_| !is_users(item) && !is_member);
             let scope = item.owner.or(library.and_then(|it| items[it].tags.first().copied()));
             let scope = scope.map(|at| outline.text(at));
@@ -269,9 +276,18 @@ impl<'o, 'a> Graph<'o, 'a> {
                 fresh.extend(outline.items[index].parent);
                 candidates.extend(&self.members[index]);
                 let words = self.own[index].iter().filter(|&&at| outline.is_word(at));
+                let is_declared = |&&at: &&usize| {
+                    matches!(outline.before(at), "int" | "unsigned" | "float" | "double" | "auto")
+                        && matches!(outline.text(at + 1), "=" | ";" | "," | ")" | "[")
+                };
+                let own: HashSet<_> =
+                    words.clone().filter(is_declared).map(|&at| outline.text(at)).collect();
                 named.extend(words.map(|&at| match (outline.before(at), outline.text(at + 1)) {
                     ("." | "->", _) => (outline.text(at), Use::Member),
-                    (_, "(" | "<") => (outline.text(at), Use::Call),
+                    (_, next) if next != "(" && own.contains(outline.text(at)) => {
+                        (outline.text(at), Use::Shadowed)
+                    }
+                    (_, "(" | "<" | "<<") => (outline.text(at), Use::Call),
                     _ => (outline.text(at), Use::Plain),
                 }));
             } else if let Some((word, how)) = named.pop() {

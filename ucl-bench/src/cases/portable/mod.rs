@@ -78,6 +78,18 @@ fn compare(
     let mut builds = vec![row("ucl", ms)];
     comparison.subject("ucl", move || launch(launches));
 
+    if bench.device.info().backend() == "host" {
+        // A template that is instantiated sends a program to the C++ compiler.
+        let template =
+            "template <int> __global__ void other() {} template __global__ void other<0>();";
+        for (subject, more) in [("cuda_c", ""), ("cuda_cpp", template)] {
+            let twin = ucl::Source::from_text(as_cuda(text) + more).language(ucl::Language::Cuda);
+            let (launch, ms) = through_ucl(&bench.queue, name, &twin, &problem).context(subject)?;
+            builds.push(row(subject, ms));
+            comparison.subject(subject, move || launch(launches));
+        }
+    }
+
     let source = Source { name, opencl: &as_opencl(text), cuda: &as_cuda(text), host: None };
     for (subject, device) in drivers {
         let started = attempt(kernel, subject, || through_driver(device, &source, &problem));

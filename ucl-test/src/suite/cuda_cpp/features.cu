@@ -154,6 +154,9 @@ __global__ void numbers(double *row, float one) {
     PUT(__int2float_ru(0x1000001 * n)), PUT(__double2float_rd(0.1 * one)), PUT(__saturatef(7 * one));
     PUT(__fmul_rn(one + 0x1p-12f, one + 0x1p-12f) - one), PUT(sizeof(sqrt(one)) + 10 * sizeof(max(one, 2.0)));
     PUT(llrint(-3.5 * one)), PUT(fminf(NAN, one)), PUT(abs(-2.5 * one)), PUT(isinf(one / (n - 1)) ? 1 : 0);
+    unsigned lanes;
+    asm("mov.u32 %0, %%lanemask_le;" : "=r"(lanes));
+    PUT((unsigned)(-3 * one)), PUT(static_cast<int>(1e20f * one)), PUT((int)(NAN * one)), PUT(lanes);
     // These need not be exact.
     float sine, cosine;
     sincosf(one, &sine, &cosine);
@@ -164,6 +167,8 @@ __global__ void numbers(double *row, float one) {
 template <class T> __global__ void positive(const T *x) {
     assert(x[blockIdx.x * blockDim.x + threadIdx.x] > 0);
 }
+
+__global__ void leave() { asm("exit;"); }
 
 // On a GPU this would hang.
 __global__ void stranded(int *x) {

@@ -160,7 +160,7 @@ fn intrinsics_give_the_documented_values(cx: &Context) -> Outcome {
     ];
     let rounded =
         [1.0 + ulp, -below(1.0), below(1.0 / 3.0), 1.0 + 3.0 * ulp, 16_777_218.0, below(0.1), 1.0];
-    let others = [0.5_f64.powi(11), 84.0, -4.0, 1.0, 2.5, 1.0];
+    let others = [0.5_f64.powi(11), 84.0, -4.0, 1.0, 2.5, 1.0, 0.0, i32::MAX.into(), 0.0, 1.0];
     let exact = [&integers.map(|it| it as f64)[..], &rounded, &others].concat();
     let root = 0.5_f64.sqrt();
     let close = [
@@ -190,6 +190,7 @@ fn intrinsics_give_the_documented_values(cx: &Context) -> Outcome {
 fn host_names_the_thread_that_fails_or_is_stranded(cx: &Context) -> Outcome {
     cx.only_on("host")?;
     let (program, queue) = (features(cx)?, cx.device().queue()?);
+    assert_fails(program.kernel("leave"), ErrorKind::Build, &["features.cu:", "only the `cuda`"]);
     let (positive, shape) = (program.kernel("positive<float>")?, Shape::grid(2).block(3));
     launch!(queue, positive, shape, (&queue.upload(&[1.0_f32; 6])?,))?;
     queue.finish()?;
@@ -252,7 +253,6 @@ fn check_shift(cx: &Context, program: &Program) -> Outcome {
 }
 
 fn whole_program_loads_without_its_host_code(cx: &Context) -> Outcome {
-    needs_cpp(cx)?;
     let program = cx.build_source(&whole())?;
     assert!(program.log().contains("whole.cu:8: warning: `helper_timer.h`"), "{}", program.log());
     check_shift(cx, &program)?;
