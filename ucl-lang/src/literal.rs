@@ -40,7 +40,8 @@ fn float(text: &str, hex: bool, unsuffixed: Scalar) -> Option<(Value, Scalar)> {
     let (digits, scalar) = match (text.strip_suffix('f'), text.strip_suffix('h')) {
         (Some(digits), _) => (digits, Scalar::F32),
         (_, Some(digits)) => (digits, Scalar::F16),
-        _ => (text, unsuffixed),
+        // No device has a wider type than `double`.
+        _ => (text.strip_suffix('l').unwrap_or(text), unsuffixed),
     };
     let value = match scalar {
         _ if hex => hex_float(digits)?,

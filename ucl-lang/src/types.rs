@@ -139,6 +139,9 @@ pub(crate) struct Layout<'a> {
     pub fields: &'a [Field<'a>],
     pub size: u64,
     pub align: u64,
+    /// The alignment by which another struct places it. `packed` makes it the lower one where the
+    /// vectors inside still have theirs.
+    pub stated_align: u64,
     pub depth: u8,
     pub place: Place,
     /// Whether any field may have less than its type's alignment.
@@ -146,6 +149,19 @@ pub(crate) struct Layout<'a> {
     /// Whether a kernel can take it by value.
     pub is_passable: bool,
     pub has_vector: bool,
+}
+
+impl<'a> Layout<'a> {
+    /// The fields to declare. Some compilers have no arrays of no elements, so each of those only
+    /// hands its alignment to the next field.
+    pub fn sized_fields(self) -> impl Iterator<Item = Field<'a>> {
+        let mut align = 1;
+        self.fields.iter().filter_map(move |field| {
+            align = field.align.max(align);
+            (!field.ty.is_empty())
+                .then(|| Field { align: std::mem::replace(&mut align, 1), ..*field })
+        })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -290,6 +306,11 @@ impl<'a> Type<'a> {
         matches!(self.kind, Kind::Unknown(_))
     }
 
+    /// Whether it is an array of no elements.
+    pub fn is_empty(&self) -> bool {
+        self.size() == Some(0)
+    }
+
     pub fn is_void(&self) -> bool {
         matches!(self.kind, Kind::Void)
     }
@@ -368,6 +389,15 @@ impl<'a> Type<'a> {
             _ => self.size(),
         };
         natural.unwrap_or(1).max(self.aligned.into())
+    }
+
+    /// The alignment that the language gives it. See [`Layout::stated_align`].
+    pub fn stated_align(&self) -> u64 {
+        match (self.kind, self.layout()) {
+            (Kind::Array(element, _), _) => element.stated_align().max(self.aligned.into()),
+            (_, Some(layout)) => layout.stated_align.max(self.aligned.into()),
+            _ => self.align(),
+        }
     }
 
     /// Whether a kernel can take it by value.

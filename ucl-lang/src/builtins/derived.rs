@@ -63,7 +63,7 @@ pub(crate) fn is_query(name: &str) -> bool {
 }
 
 pub(super) fn is_function(name: &str) -> bool {
-    matches!(name, "ctz" | "atomic_work_item_fence")
+    matches!(name, "ctz" | "atomic_work_item_fence" | "read_imageh" | "write_imageh")
         || is_query(name)
         || older_name(name).is_some()
         || atomic(name).is_some()

@@ -88,9 +88,7 @@ pub(crate) fn refusal(name: &str) -> Option<&'static str> {
         "image1d_array_t" | "image2d_array_t" | "get_image_array_size" => {
             "there are no arrays of images; use an image with one more dimension"
         }
-        "image2d_depth_t" | "read_imageh" | "write_imageh" => {
-            "an image holds `float`, `int` or `uint`"
-        }
+        "image2d_depth_t" => "an image holds `float`, `int` or `uint`",
         _ if starts(&["sub_group_non_uniform_", "intel_sub_group_"]) => SUB_GROUPS,
         _ => return None,
     };

@@ -39,7 +39,7 @@ impl Format {
         while let Some((text, after)) = rest.split_once('%') {
             format += text;
             let last =
-                after.trim_start_matches(|c: char| "-+ #.hlv".contains(c) || c.is_ascii_digit());
+                after.trim_start_matches(|c: char| "-+ #.hlvz".contains(c) || c.is_ascii_digit());
             let end = after.len() - last.len() + last.chars().next().map_or(0, char::len_utf8);
             let spelling = after[..end].trim_end_matches('"');
             rest = &after[end..];
@@ -194,13 +194,12 @@ fn conversion(spelling: &str) -> Result<Conversion, String> {
             }
         }
     };
-    let letter = rest.trim_start_matches(['h', 'l']);
-    let size = &rest[..rest.len() - letter.len()];
-    if lanes.is_some() == size.is_empty() && (lanes.is_some() || size == "hl") {
-        return Err("must give a vector's lane size, and only a vector's can be `hl`: write \
-                    `%v4hlf` for a float4, `%v4lf` for a double4 and `%v4hld` for an int4"
-            .into());
-    }
+    let letter = rest.trim_start_matches(['h', 'l', 'z']);
+    let size = match &rest[..rest.len() - letter.len()] {
+        "hl" if lanes.is_none() => return Err("has no lanes; only a vector's can be `hl`".into()),
+        "ll" | "z" => "l",
+        size => size,
+    };
     let (cast, c_size) = match (letter, size) {
         ("d" | "i", "hh") => ("signed char", ""),
         ("d" | "i", "h") => ("short", ""),
@@ -214,11 +213,7 @@ fn conversion(spelling: &str) -> Result<Conversion, String> {
         ("s", "") => ("const char *", ""),
         ("p", "") => ("const void *", ""),
         ("F", _) => return Err("is unknown to CUDA; write `f`".into()),
-        _ => {
-            return Err("is not OpenCL C, which has no `*`, `ll`, `z` or `n`; print a long or a \
-                        size_t with `%ld` or `%lu`"
-                .into());
-        }
+        _ => return Err("is not OpenCL C, which has no `*` or `n`".into()),
     };
     Ok(Conversion {
         spelling: spelling.into(),
@@ -244,11 +239,8 @@ mod tests {
     #[test]
     fn formats_that_would_differ_between_backends_are_refused() {
         for (format, advice) in [
-            ("%v4f", "`%v4hlf` for a float4"),
             ("%hlf", "only a vector's can be `hl`"),
             ("%v5hlf", "2, 3, 4, 8 or 16"),
-            ("%lld", "`%ld`"),
-            ("%zu", "`%lu`"),
             ("%*d", "no `*`"),
             ("%F", "write `f`"),
             ("50%", "is not OpenCL C"),

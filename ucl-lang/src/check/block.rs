@@ -81,6 +81,10 @@ impl<'a> Rewrite<'a> for Hoist<'a, '_> {
                 let value = pass.expression(value);
                 build.assign(build.variable(id, &pass.module[id]), value)
             }
+            // A compiler would warn of a value that is not used.
+            StmtKind::Evaluate(expr) if has_block(expr) => {
+                build.evaluate(build.convert(pass.expression(expr), Type::VOID))
+            }
             _ => pass.parts(statement),
         });
         out.extend(before);

@@ -5,22 +5,24 @@
 use std::collections::HashMap;
 use std::mem::replace;
 
-use super::Checker;
 use super::scope::Scope;
 use super::statement::Body;
+use super::{Checker, gnu};
 use crate::builtins::derived::{self, BLOCK, DEVICE, RELAXED, SEQUENTIAL};
 use crate::constant::{self, Value};
 use crate::error::Result;
 use crate::lex::Place;
 use crate::library::{self, Operation};
 use crate::limits::SUB_GROUP_ITEMS;
-use crate::tree::{Callee, Expr, ExprKind, FunctionId, Variable, VariableId};
+use crate::tree::{Expr, ExprKind, FunctionId, Variable, VariableId};
 use crate::types::{Kind, Qualifiers, Space, Type};
 use crate::{Dialect, Scalar};
 
 /// What a call becomes.
 pub(crate) enum Derived<'a> {
     Value(&'a Expr<'a>),
+    /// A call of another built-in, and what its result is converted to.
+    Other(&'a str, Vec<&'a Expr<'a>>, Option<Type<'a>>),
     Helper(Helper<'a>),
 }
 
@@ -84,18 +86,29 @@ impl<'a> Checker<'a, '_> {
         arguments: &[&'a Expr<'a>],
         place: Place,
     ) -> Result<Option<Derived<'a>>> {
+        if let Some(gnu) = gnu::named(name) {
+            return self.gnu_call(gnu, arguments).map(Some);
+        }
         let number = arguments.first().and_then(|first| first.ty.number());
         let older = derived::older_name(name).unwrap_or(name);
         let helper = match (older, arguments.len(), number) {
             ("barrier" | "sub_group_barrier", 2, _) if name != "barrier" => {
                 Helper::of("scoped_barrier", NO_TYPE, arguments).with("$B", older)
             }
-            _ if older != name => {
-                let call = self.call(Callee::Builtin(older), arguments.into(), place)?;
-                return Ok(Some(Derived::Value(call)));
-            }
+            _ if older != name => return Ok(Some(Derived::Other(older, arguments.into(), None))),
             _ if derived::is_query(name) => Helper::of(name, NO_TYPE, arguments),
             ("atomic_work_item_fence", ..) => Helper::of(name, NO_TYPE, arguments),
+            ("read_imageh", ..) => {
+                let texel = Kind::Number(Scalar::F16, 4).into();
+                return Ok(Some(Derived::Other("read_imagef", arguments.into(), Some(texel))));
+            }
+            ("write_imageh", ..) => {
+                let mut all = arguments.to_vec();
+                if let Some(texel) = all.last_mut().filter(|texel| texel.ty.is_half()) {
+                    *texel = self.build().with_lanes(texel, Scalar::F32);
+                }
+                return Ok(Some(Derived::Other("write_imagef", all, None)));
+            }
             ("ctz", _, Some(ty)) if !ty.0.is_float() => Helper::of(name, ty, arguments),
             ("ctz", ..) => return Err(self.report.error(place, "`ctz` takes one integer")),
             _ => match (derived::atomic(name), derived::collective(name), number) {
@@ -149,8 +162,8 @@ impl<'a> Checker<'a, '_> {
         let has_plain_scope = arguments[values..].iter().all(|it| it.value.is_some());
         if let Some(change) = change.filter(|_| is_relaxed && has_plain_scope && !scalar.is_float())
         {
-            let relaxed = Callee::Builtin(build.arena.alloc_str(&format!("atomic_{change}")));
-            return self.call(relaxed, arguments[..2].into(), place).map(Derived::Value);
+            let relaxed = build.arena.alloc_str(&format!("atomic_{change}"));
+            return Ok(Derived::Other(relaxed, arguments[..2].into(), None));
         }
         let mut all = arguments.to_vec();
         if operation != "init" {

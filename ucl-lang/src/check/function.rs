@@ -176,12 +176,11 @@ impl<'a> Checker<'a, '_> {
         self.body = Some(Body::of(id));
         self.module[id].place = name.place;
         for (position, parameter) in parameters.iter().enumerate() {
-            if parameter.name.is_none() && self.is_cuda() {
+            let Some(name) = parameter.name else {
                 let unnamed = self.module[id].parameters[position];
                 self.module[unnamed].spelling = self.module.fresh_name("unused", "");
                 continue;
-            }
-            let name = parameter.name.ok_or_else(|| self.error("each parameter needs a name"))?;
+            };
             self.module[id].parameters[position] = self.add_variable(name, parameter.ty)?;
         }
         Ok(())

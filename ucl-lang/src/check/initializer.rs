@@ -150,11 +150,11 @@ impl<'a> Checker<'a, '_> {
         }
         let (ty, build) = (self.completed(ty, initializer)?, self.build());
         self.size_of(&ty)?;
-        if let (Initializer::Value(value), None) = (initializer, &self.body) {
+        if let (Initializer::Value(value), true) = (initializer, self.is_static()) {
             return Ok(value);
         }
         let literal = build.describe(ExprKind::Compound(build.arena.alloc(initializer)), ty);
-        Ok(build.arena.alloc(Expr { is_constant: self.body.is_none(), ..literal }))
+        Ok(build.arena.alloc(Expr { is_constant: self.is_static(), ..literal }))
     }
 }
 

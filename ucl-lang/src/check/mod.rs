@@ -7,6 +7,7 @@ mod convert;
 mod cuda;
 mod derived;
 mod function;
+mod gnu;
 mod half;
 mod image;
 mod initializer;

@@ -1,7 +1,7 @@
 //! Types literals, and finds what a name stands for in an expression.
 
-use super::Checker;
 use super::scope::Meaning;
+use super::{Checker, gnu};
 use crate::error::Result;
 use crate::input::FP64;
 use crate::lex::Token;
@@ -75,7 +75,9 @@ impl<'a> Checker<'a, '_> {
             Ok(build.int(value))
         } else if name == library::MEM_THREADS {
             Ok(build.literal(library::mem_threads(self.target), Scalar::I32))
-        } else if let Some(body) = self.body.as_ref().filter(|_| name == "__func__") {
+        } else if let Some(body) =
+            self.body.as_ref().filter(|_| matches!(name, "__func__" | "__FUNCTION__"))
+        {
             self.string(self.module[body.function].name.as_bytes())
         } else if self.is_opencl() && name.starts_with("CLK_") {
             // What an extension of the device adds is for its compiler to judge.
@@ -97,6 +99,7 @@ impl<'a> Checker<'a, '_> {
             Err(self.undeclared(text))
         } else if builtins::is_function(text)
             || self.asks_for_space(text)
+            || gnu::named(text).is_some()
             || (self.helpers.is_open && text.starts_with("ucl_"))
         {
             Ok(Some(Callee::Builtin(text)))

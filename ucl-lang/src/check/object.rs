@@ -5,7 +5,7 @@ use super::operator::Operation;
 use crate::Scalar;
 use crate::constant::Value;
 use crate::error::Result;
-use crate::tree::{Binary, Callee, Expr, ExprKind};
+use crate::tree::{Binary, Callee, Expr, ExprKind, Features};
 use crate::types::{Kind, Type};
 
 impl<'a> Checker<'a, '_> {
@@ -89,7 +89,7 @@ impl<'a> Checker<'a, '_> {
             "vec_step" => {
                 (ty.number().map_or(1, |(_, lanes)| lanes.next_power_of_two().into()), Scalar::I32)
             }
-            _ => (ty.align(), Scalar::U64),
+            _ => (ty.stated_align(), Scalar::U64),
         };
         Ok(self.build().literal(Value::Integer(answer.into()), result))
     }
@@ -122,6 +122,10 @@ impl<'a> Checker<'a, '_> {
             let value = self.convert(value, &stored)?;
             return Ok(self.build().node(ExprKind::Assign(target, value), stored));
         };
+        let has_effects = target.has_any(Features::CALL | Features::ASSIGNMENT);
+        if stored.target().is_some_and(Type::is_void) && !has_effects {
+            return self.assign(target, None, self.binary(operator, target, value)?);
+        }
         let Operation { operator, right, ty, .. } = self.operation(operator, target, value)?;
         let are_scalars = ty.scalar().is_some() && stored.scalar().is_some();
         if !(are_scalars || ty.same_as(&stored) || ty.is_unknown()) {

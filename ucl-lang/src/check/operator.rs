@@ -39,6 +39,22 @@ impl<'a> Checker<'a, '_> {
         left: &'a Expr<'a>,
         right: &'a Expr<'a>,
     ) -> Result<&'a Expr<'a>> {
+        // As in GNU C, a pointer to `void` moves by bytes.
+        if let Some(&target) = left.ty.target().filter(|target| target.is_void())
+            && matches!(operator, Binary::Add | Binary::Subtract)
+        {
+            let bytes =
+                self.pointer_to(Type { qualifiers: target.qualifiers, ..Scalar::U8.into() });
+            let build = self.build();
+            let right =
+                if left.ty.same_as(&right.ty) { build.convert(right, bytes) } else { right };
+            let result = self.binary(operator, build.convert(left, bytes), right)?;
+            return Ok(if result.ty.is_integer() {
+                result
+            } else {
+                build.convert(result, left.ty)
+            });
+        }
         let Operation { operator, left, right, ty } = self.operation(operator, left, right)?;
         Ok(self.build().binary(operator, left, right, ty))
     }
@@ -206,6 +222,7 @@ impl<'a> Checker<'a, '_> {
         let (a, b) = (yes.ty.value(), no.ty.value());
         Ok(match (a.kind, b.kind) {
             (Kind::Unknown(_), _) | (_, Kind::Unknown(_)) => Type::UNKNOWN,
+            (Kind::Void, _) | (_, Kind::Void) => Type::VOID,
             (Kind::Pointer(_), _) if no.is_null() => a,
             (_, Kind::Pointer(_)) if yes.is_null() => b,
             (Kind::Pointer(x), Kind::Pointer(y)) if x.qualifiers.space == y.qualifiers.space => {

@@ -147,6 +147,7 @@ impl<'a> Checker<'a, '_> {
         (scalar, lanes): (Scalar, u8),
         roles: &[(char, &'a Expr<'a>)],
     ) -> Fit<&'a Expr<'a>> {
+        let argument = self.repointed(letter, argument, scalar);
         let (build, ty) = (self.build(), argument.ty.value());
         let of = |scalar: Scalar, lanes: u8| Type::from(Kind::Number(scalar, lanes));
         let (generic, unsigned) = (of(scalar, lanes), constant::integer_of(scalar.size(), false));
@@ -231,6 +232,20 @@ impl<'a> Checker<'a, '_> {
             'q' if ty.is_float() => number(image::place(&roles[0].1.ty, Scalar::F32)),
             _ => number(image::place(&roles[0].1.ty, Scalar::I32)),
         }
+    }
+
+    /// `argument` as a pointer to what `letter` stands for, if that leaves no doubt and no byte out.
+    fn repointed(&self, letter: char, argument: &'a Expr<'a>, lane: Scalar) -> &'a Expr<'a> {
+        let Some(&target) = argument.ty.target() else { return argument };
+        let kind = match (letter, target.number()) {
+            ('h' | 'H', Some((Scalar::I16 | Scalar::U16 | Scalar::F16, _))) => {
+                Kind::Number(Scalar::F16, 1)
+            }
+            ('I', Some((Scalar::U32, lanes))) => Kind::Number(Scalar::I32, lanes),
+            ('S', Some((own, 2..))) if own == lane => Kind::Number(lane, 1),
+            _ => return argument,
+        };
+        self.build().convert(argument, self.pointer_to(Type { kind, aligned: 0, ..target }))
     }
 
     /// `argument` if it points to `held` in one of `spaces`, or in any if there are none.

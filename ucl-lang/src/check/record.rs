@@ -5,7 +5,7 @@ use std::cell::Cell;
 use super::scope::Meaning;
 use super::{Attributes, Checker, Declared, Storage};
 use crate::Scalar;
-use crate::constant::Value;
+use crate::constant::{self, Value};
 use crate::error::Result;
 use crate::lex::{Place, Token};
 use crate::types::{Field, Kind, Layout, Record, Space, Type};
@@ -64,13 +64,13 @@ impl<'a> Checker<'a, '_> {
         if record.layout.get().is_some() {
             let message = format!("`{}` is already defined", record.name.get());
             return Err(self.report.error(place, message));
-        } else if members.iter().all(|member| member.ty.size() == Some(0)) {
+        } else if members.iter().all(|member| member.ty.is_empty()) {
             return Err(self.error("a struct or union needs at least one member that has a size"));
         }
         self.name_members(record, members)?;
         let (mut end, mut fields) = (0_u64, Vec::new());
         for &Member { name, ty, attributes: own } in members {
-            let natural = if attributes.packed || own.packed { 1 } else { ty.align() };
+            let natural = if attributes.packed || own.packed { 1 } else { ty.stated_align() };
             let align = natural.max(own.aligned.into()).min(limit.unwrap_or(u64::MAX));
             let offset = if record.is_union { 0 } else { end.next_multiple_of(align) };
             end = end.max(offset + ty.size().unwrap_or(0));
@@ -81,8 +81,13 @@ impl<'a> Checker<'a, '_> {
             };
             fields.push(Field { name, spelling, offset, align, is_misaligned: false, ty });
         }
-        let align =
+        let stated_align =
             fields.iter().map(|field| field.align).fold(attributes.aligned.into(), u64::max);
+        let size = end.next_multiple_of(stated_align);
+        // Vectors inside an array or a struct need their alignment, so the whole gets it if it can.
+        let holders = fields.iter().filter(|it| it.ty.has_vector() && it.ty.vector().is_none());
+        let needed = holders.map(|field| field.ty.align()).fold(stated_align, u64::max);
+        let align = if size.is_multiple_of(needed) { needed } else { stated_align };
         for Field { name, offset, is_misaligned, ty, .. } in &mut fields {
             *is_misaligned = ty.has_vector() && (align | *offset) % ty.align() != 0;
             if *is_misaligned && ty.vector().is_none() {
@@ -93,8 +98,9 @@ impl<'a> Checker<'a, '_> {
             }
         }
         let layout = Layout {
-            size: end.next_multiple_of(align),
+            size,
             align,
+            stated_align,
             depth: 1 + fields.iter().map(|field| field.ty.full_depth()).max().unwrap_or(0),
             is_packed: attributes.packed
                 || members.iter().any(|it| it.attributes.packed)
@@ -146,31 +152,37 @@ impl<'a> Checker<'a, '_> {
     }
 
     pub fn enumerator(&mut self, name: Token<'a>, value: i128, base: Option<Scalar>) -> Result<()> {
-        let own = if value > i32::MAX.into() { Scalar::U32 } else { Scalar::I32 };
-        let scalar = base.unwrap_or(own);
+        let mut scalars = [Scalar::I32, Scalar::U32, Scalar::I64].into_iter();
+        let scalar = base.or(scalars.find(|&scalar| holds(scalar, value))).unwrap_or(Scalar::U64);
         self.declare(name, Meaning::Enumerator(Value::Integer(value), scalar))
     }
 
-    /// An enum is an `int`, or a `uint` if it has no negative value, as OpenCL's compilers have it.
+    /// An enum is the first type from `int` on, or from `char` if it is packed, that holds its values.
+    /// It is unsigned if none is negative, as OpenCL's compilers have it.
     pub fn complete_enum(
         &mut self,
         tag: Option<&'a str>,
-        values: &[i128],
+        values: &[(&'a str, i128)],
         base: Option<Scalar>,
         attributes: Attributes,
     ) -> Result<Type<'a>> {
-        let is_signed = match self.is_cuda() {
-            true => values.iter().all(|&value| value <= i32::MAX.into()),
-            false => values.iter().any(|&value| value < 0),
+        let is_signed = values.iter().any(|it| it.1 < 0)
+            || (self.is_cuda() && values.iter().all(|it| holds(Scalar::I32, it.1)));
+        let sizes = if attributes.packed { &[1, 2, 4, 8][..] } else { &[4, 8] };
+        let mut scalars = sizes.iter().map(|&size| base.unwrap_or(constant::integer_of(size, is_signed)));
+        let scalar = scalars.find(|&scalar| values.iter().all(|it| holds(scalar, it.1)));
+        let Some(scalar) = scalar.filter(|_| attributes.aligned == 0) else {
+            return Err(self.error("an enum must have the range and alignment of an integer type"));
         };
-        let scalar = base.unwrap_or(if is_signed { Scalar::I32 } else { Scalar::U32 });
-        let fits =
-            |&value: &i128| Value::Integer(value).cast(scalar) == Some(Value::Integer(value));
-        if attributes.packed || attributes.aligned > 0 || !values.iter().all(fits) {
-            return Err(self.error("an enum must have the size and alignment of an `int`"));
+        for &(name, value) in values.iter().filter(|it| !holds(Scalar::I32, it.1)) {
+            self.scope().names.insert(name, Meaning::Enumerator(Value::Integer(value), scalar));
         }
         let ty = if self.is_cuda() { self.cuda_enum(tag, scalar) } else { scalar.into() };
         self.scope().tags.extend(tag.map(|tag| (tag, ty)));
         Ok(ty)
     }
+}
+
+fn holds(scalar: Scalar, value: i128) -> bool {
+    Value::Integer(value).cast(scalar) == Some(Value::Integer(value))
 }

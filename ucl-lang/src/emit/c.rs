@@ -172,6 +172,14 @@ pub(super) trait Emitter<'a: 'm, 'm> {
                 self.expression(base, POSTFIX);
                 self.between("[", index, COMMA, "]");
             }
+            ExprKind::Member(whole, index) if expr.ty.is_empty() => {
+                let offset = whole.ty.layout().map_or(0, |layout| layout.fields[index].offset);
+                let byte = Type { qualifiers: whole.ty.qualifiers, ..Scalar::U8.into() };
+                let bytes = Kind::Pointer(self.module().arena.alloc(byte)).into();
+                let casts =
+                    format!("(({})(({})&", self.spell(&expr.ty.value()), self.spell(&bytes));
+                self.between(&casts, whole, PREFIX, &format!(" + {offset}))"));
+            }
             ExprKind::Member(whole, index) => {
                 self.whole(whole);
                 self.push(whole.ty.layout().map_or("", |layout| layout.fields[index].spelling));

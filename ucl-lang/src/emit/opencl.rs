@@ -101,7 +101,7 @@ impl<'a> OpenCl<'a, '_> {
         let Some(layout) = record.layout.get() else { return };
         self.out.go_to(layout.place);
         self.push(&format!("{} {} {{ ", record.keyword(), record.spelling));
-        for field in layout.fields {
+        for field in layout.sized_fields() {
             let usual = if layout.is_packed { 1 } else { field.ty.align() };
             let is_raised = field.align > usual || (field.ty.is_overaligned() && !layout.is_packed);
             let attribute = if is_raised { aligned(field.align) } else { String::new() };
@@ -110,7 +110,7 @@ impl<'a> OpenCl<'a, '_> {
             self.push(&format!("{declaration}{attribute}; "));
         }
         self.push(if layout.is_packed { "} __attribute__((packed))" } else { "}" });
-        if layout.fields.iter().all(|field| field.align < layout.align) {
+        if layout.sized_fields().all(|field| field.align < layout.align) {
             self.push(&aligned(layout.align));
         }
         self.push("; ");
@@ -188,7 +188,8 @@ impl<'a> OpenCl<'a, '_> {
             Initializer::Parts(parts) => {
                 self.push("{");
                 let mut next = 0;
-                for &(index, part) in parts {
+                let exists = |index: u64| ty.part(index).is_none_or(|it| !it.is_empty());
+                for &(index, part) in parts.iter().filter(|part| exists(part.0)) {
                     self.push(if next == 0 { "" } else { ", " });
                     match ty.layout() {
                         _ if index == next => {}

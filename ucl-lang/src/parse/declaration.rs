@@ -77,7 +77,7 @@ impl<'a> Parser<'a, '_> {
         self.check.define_variable(id, initializer)
     }
 
-    fn static_assertion(&mut self) -> Result<()> {
+    pub(super) fn static_assertion(&mut self) -> Result<()> {
         self.expect("(")?;
         let holds = self.integer_constant("an assertion")? != 0;
         let message = if self.eat(",") { self.string_bytes()? } else { Vec::new() };

@@ -14,11 +14,30 @@ impl<'a> Parser<'a, '_> {
         arguments: Vec<&'a Expr<'a>>,
         place: Place,
     ) -> Result<&'a Expr<'a>> {
-        let Helper { text, arguments, result } = match self.check.derive(name, &arguments, place)? {
-            None => return self.check.call(Callee::Builtin(name), arguments, place),
-            Some(Derived::Value(value)) => return Ok(value),
-            Some(Derived::Helper(helper)) => helper,
+        let (call, result) = match self.check.derive(name, &arguments, place)? {
+            None => (self.check.call(Callee::Builtin(name), arguments, place)?, None),
+            Some(Derived::Value(value)) => (value, None),
+            Some(Derived::Other(name, arguments, result)) => {
+                (self.call_builtin(name, arguments, place)?, result)
+            }
+            Some(Derived::Helper(Helper { text, arguments, result })) => {
+                (self.call_helper(name, text, arguments, place)?, result)
+            }
         };
+        let build = self.check.build();
+        Ok(match result.and_then(|result| result.vector()) {
+            Some((scalar, _)) => build.with_lanes(call, scalar),
+            None => result.map_or(call, |result| build.convert(call, result)),
+        })
+    }
+
+    fn call_helper(
+        &mut self,
+        name: &'a str,
+        text: String,
+        arguments: Vec<&'a Expr<'a>>,
+        place: Place,
+    ) -> Result<&'a Expr<'a>> {
         let key = (text, place.file, place.line);
         let id = match self.check.helpers.made.get(&key) {
             Some(&id) => id,
@@ -29,8 +48,7 @@ impl<'a> Parser<'a, '_> {
         for argument in arguments {
             converted.push(self.check.argument(callee, converted.len(), argument)?);
         }
-        let call = self.check.call(callee, converted, place)?;
-        Ok(result.map_or(call, |result| self.check.build().convert(call, result)))
+        self.check.call(callee, converted, place)
     }
 
     /// Reads `text` with none of the user's names in sight, as if it all stood at `place`.

@@ -22,6 +22,8 @@ impl<'a> Parser<'a, '_> {
         let initializer = self.nested(|parser| {
             if ty.is_aggregate() && !parser.at_string_for(&ty) {
                 parser.list(ty)
+            } else if ty.number().is_some() && parser.peek() == "}" {
+                parser.check.initial_value(parser.check.build().int(0), &ty)
             } else if ty.vector().is_some() && parser.peek() != "{" {
                 let value = parser.vector_parts(ty, true)?;
                 parser.check.initial_value(value, &ty)
@@ -51,8 +53,13 @@ impl<'a> Parser<'a, '_> {
                 list.designate(self.designators(ty)?);
             }
             self.operators = outer_operators;
-            let item = self.item(&mut list)?;
-            self.check.initialize_next(&mut list, item)?;
+            if list.next_type().is_none() && self.peek() != "{" {
+                self.assignment()?;
+                self.check.warn("there are too many initialisers, and this one is ignored")?;
+            } else {
+                let item = self.item(&mut list)?;
+                self.check.initialize_next(&mut list, item)?;
+            }
             if !self.eat(",") {
                 break;
             }

@@ -44,6 +44,9 @@ impl<'a> Parser<'a, '_> {
         if self.eat(";") || self.pragma()? {
             return Ok(());
         }
+        if self.eat("_Static_assert") {
+            return self.static_assertion();
+        }
         let specifiers = self.specifiers()?;
         let has_braces = matches!(self.previous().text, "}" | ")");
         if self.eat(";") {
@@ -64,7 +67,7 @@ impl<'a> Parser<'a, '_> {
             }
             members.push(self.check.member(name.text, &declarator.declared)?);
             if !self.eat(",") {
-                return self.expect(";");
+                return if self.peek() == "}" { Ok(()) } else { self.expect(";") };
             }
         }
     }
@@ -86,10 +89,11 @@ impl<'a> Parser<'a, '_> {
         let mut values = Vec::new();
         while values.is_empty() || (self.eat(",") && self.peek() != "}") {
             self.operators = 0;
-            let (name, next) = (self.name()?, values.last().map_or(0, |last| last + 1));
+            let (name, next) =
+                (self.name()?, values.last().map_or(0, |last: &(_, i128)| last.1 + 1));
             let value = if self.eat("=") { self.integer_constant("an enumerator")? } else { next };
             self.check.enumerator(name, value, base)?;
-            values.push(value);
+            values.push((name.text, value));
         }
         self.expect("}")?;
         self.attributes(&mut attributes)?;

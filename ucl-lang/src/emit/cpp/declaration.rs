@@ -51,18 +51,13 @@ impl<'a, P: Platform> Cpp<'a, '_, P> {
         }
         self.out.go_to(layout.place);
         self.push(&format!("{} alignas({}) {name} {{ ", record.keyword(), layout.align));
-        let (mut end, mut align) = (0, 1);
-        for field in layout.fields {
-            align = field.align.max(align);
-            // NVRTC has no arrays of no elements.
-            if field.ty.size() == Some(0) {
-                continue;
-            }
+        let mut end = 0;
+        for field in layout.sized_fields() {
             let before = match layout.is_packed {
                 _ if self.out.is_full() => return,
                 // Initialisers pass over unnamed bit-fields.
                 true => "char : 8; ".repeat(field.offset.saturating_sub(end) as usize),
-                false => format!("alignas({}) ", std::mem::replace(&mut align, 1)),
+                false => format!("alignas({}) ", field.align),
             };
             end = field.offset + field.ty.size().unwrap_or(0);
             let declaration = match field.ty.vector().filter(|_| field.is_misaligned) {
@@ -174,7 +169,7 @@ impl<'a, P: Platform> Cpp<'a, '_, P> {
             Initializer::Parts(parts) => {
                 self.push("{");
                 let mut next = 0;
-                let exists = |index: &u64| ty.part(*index).is_none_or(|it| it.size() != Some(0));
+                let exists = |index: &u64| ty.part(*index).is_none_or(|it| !it.is_empty());
                 for &(index, part) in parts.iter().filter(|part| exists(&part.0)) {
                     self.push(if next == 0 { "" } else { ", " });
                     (next..index).filter(exists).for_each(|_| self.push("{}, "));

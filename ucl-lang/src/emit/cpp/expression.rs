@@ -21,11 +21,6 @@ impl<'a, P: Platform> Cpp<'a, '_, P> {
                 self.whole(vector);
                 self.between("s[", index, ASSIGNMENT, "]");
             }
-            ExprKind::Member(whole, index) if expr.ty.size() == Some(0) => {
-                let offset = whole.ty.layout().map_or(0, |layout| layout.fields[index].offset);
-                let cast = format!("(({})((char *)&", self.spell(&expr.ty.value()));
-                self.between(&cast, whole, PREFIX, &format!(" + {offset}))"));
-            }
             ExprKind::Compose(parts) => self.compose(&expr.ty, parts),
             ExprKind::Conditional(condition, yes, no) if expr.ty.vector().is_some() => {
                 self.choose_vector(&expr.ty, [condition, yes, no]);

@@ -84,14 +84,13 @@ fn own_functions_replace_extras_without_changing_others(cx: &Context) -> Outcome
 
 fn functions_outside_the_language_are_refused_with_their_line(cx: &Context) -> Outcome {
     for (statement, advice) in [
-        ("write_imagef(image, (int2)(0), (float4)(0));", "read-only"),
+        ("write_imagef(image, (int2)(0), (float4)(0));", "`__write_only`"),
         ("get_image_depth(image);", "`image2d_t`"),
         ("sub_group_non_uniform_reduce_add(*p);", "reductions"),
         ("sub_group_shuffle(*p, p);", "argument 2"),
-        ("work_group_reduce_add(*p);", "OpenCL C 2.0"),
-        ("atomic_fetch_add(p, 1);", "`atomic_add`"),
-        (r#"printf("%v4f", (float4)(0));"#, "`%v4hlf`"),
-        (r#"printf("%lld", 1L);"#, "`%ld`"),
+        ("work_group_reduce_add(p);", "of scalars"),
+        ("atomic_fetch_add(p);", "`atomic_fetch_add(pointer, value)`"),
+        (r#"printf("%n", 1L);"#, "no `*` or `n`"),
     ] {
         let source =
             format!("__kernel void k(image2d_t image, __global int *p) {{\n\n{statement} }}");

@@ -116,6 +116,31 @@ fn declarations() -> Vec<Probe> {
              static doubled(int x) __attribute__((deprecated(\"no\"), cold)); static doubled(int x) { return 2 * x; }",
         ),
         probe(
+            "an enum is as wide as its values need",
+            "put(sizeof(enum Flags)); put(HIGH); put(~MIDDLE >> 60); put(sizeof LOW); put(sizeof(enum Small));",
+            &[8, 1 << 40, 15, 4, 1],
+        )
+        .after(
+            "enum Flags { LOW = 1, MIDDLE = 1u << 31, HIGH = 1UL << 40 };
+             enum __attribute__((packed)) Small { FEW = 200 };",
+        ),
+        probe(
+            "a packed struct may hold vectors that stay aligned",
+            "Frame f[2] = { { { (float4)(1), (float4)(in[2]) } } }; f[in[1]].rows[0] = f[0].rows[1] * 3; put(f[1].rows[0].w);
+             put(sizeof f); put(__alignof__(Frame));",
+            &[6, 64, 1],
+        )
+        .after("typedef struct __attribute__((packed)) { float4 rows[2]; } Frame;"),
+        probe(
+            "GNU C's pointers and functions",
+            "global const void *p = in; p += 8; put(*(global const int *)(p + 4)); put(p - (global const void *)in);
+             put(__builtin_popcount(in[7])); put(__builtin_clzl(in[1])); put(__builtin_ctz(in[40])); put(__builtin_fabsf(-in[3]));
+             put(in[1] < __builtin_inff()); if (in[0]) __builtin_unreachable(); put(second(1, 2));
+             int2 none = {}; put2(none); ushort bits; vstore_half(2.0f, 0, &bits); put(bits);",
+            &[3, 8, 3, 63, 3, 3, 1, 2, 0, 0, 0x4000],
+        )
+        .after("int second(int, int b) { return b; }"),
+        probe(
             "hints leave loops as they are",
             "int sum = 0; __attribute__((opencl_unroll_hint(2))) for (int i = 0; i < in[5]; ++i) sum += i;
              #pragma clang loop unroll_count(4)

@@ -5,6 +5,7 @@
 #pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
 
 long in_a_helper(long x) { return work_group_scan_inclusive_add(x); }
+uint in_any_space(atomic_uint *p, uint more) { return atomic_fetch_add(p, more) + more; }
 
 kernel void collectives(global const int *x, global long *all) {
     global long *out = all + 12 * get_global_linear_id();
@@ -45,7 +46,7 @@ kernel void atomics(global Totals *totals, global int *of_blocks, global int *re
     work_group_barrier(CLK_LOCAL_MEM_FENCE);
     if (get_local_id(0) != 0) return;
 
-    atomic_fetch_add(&totals->staged, atomic_load(&staged));
+    in_any_space(&totals->staged, in_any_space(&staged, 0));
     while (atomic_flag_test_and_set_explicit(&lock, memory_order_acquire)) {}
     results[0] += 1;
     atomic_flag_clear_explicit(&lock, memory_order_release, memory_scope_device);

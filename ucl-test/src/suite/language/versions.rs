@@ -1,6 +1,6 @@
 //! What OpenCL C 2.0 and 3.0 add, on devices that have only 1.2 too.
 
-use ucl::{Device, ErrorKind, Program, Shape, Source};
+use ucl::{ErrorKind, Program, Shape, Source};
 
 use crate::suite::common::launch;
 use crate::{Context, Outcome, assert_fails, assert_same};
@@ -91,7 +91,7 @@ fn check_atomics(program: &Program) -> Outcome {
 }
 
 fn the_checking_mode_follows_the_later_versions(cx: &Context) -> Outcome {
-    let device: Device = cx.open(cx.settings().checking(true));
+    let device = cx.open(cx.settings().checking(true));
     let program = device.program(&source()).build()?;
     check_collectives(&program, [5, 2])?;
     check_atomics(&program)?;
@@ -100,6 +100,6 @@ fn the_checking_mode_follows_the_later_versions(cx: &Context) -> Outcome {
     let (mut of_blocks, mut results) = (queue.zeros::<i32>(1)?, queue.zeros::<i32>(4)?);
     let (shape, arguments) = (Shape::exact(1).block(1), (ucl::Null, &mut of_blocks, &mut results));
     let launched = launch!(queue, program.kernel("atomics")?, shape, arguments);
-    assert_fails(launched, ErrorKind::Check, &[":39: ", "totals[0], which is null"]);
+    assert_fails(launched, ErrorKind::Check, &[":40: ", "totals[0], which is null"]);
     Ok(())
 }
