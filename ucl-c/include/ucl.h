@@ -106,7 +106,7 @@
 // UCL_ERROR_CHECK with the line, the work-item and the index.
 #define UCL_BUILD_CHECKED 4
 
-// A language: OpenCL C 1.2, or Geryon's dialect of it. It runs on every backend.
+// A language: OpenCL C, or Geryon's dialect of it. It runs on every backend.
 #define UCL_LANGUAGE_PORTABLE 1
 
 // CUDA C++.
@@ -1000,7 +1000,7 @@ ucl_status ucl_program_kernel_name(ucl_program *program, size_t index, const cha
 // The kernel of that name as it is written, such as "saxpy" or "physics::scale<double>".
 ucl_status ucl_program_kernel(ucl_program *program, const char *name, ucl_kernel **kernel);
 
-// A `__device__` or `__constant__` variable of CUDA C++ or PTX, as a buffer of `type`. That is
+// A program's `__global`, `__device__` or `__constant__` variable, as a buffer of `type`. That is
 // compared with its type in CUDA C++, unless it is UCL_U8.
 ucl_status ucl_program_variable(ucl_program *program,
                                 const char *name,

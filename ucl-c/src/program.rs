@@ -277,7 +277,7 @@ pub unsafe extern "C" fn ucl_program_kernel(
     })
 }
 
-/// A `__device__` or `__constant__` variable of CUDA C++ or PTX, as a buffer of `type`. That is
+/// A program's `__global`, `__device__` or `__constant__` variable, as a buffer of `type`. That is
 /// compared with its type in CUDA C++, unless it is UCL_U8.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ucl_program_variable(

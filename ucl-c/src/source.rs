@@ -31,7 +31,7 @@ pub const UCL_BUILD_DEBUG: u32 = 2;
 /// UCL_ERROR_CHECK with the line, the work-item and the index.
 pub const UCL_BUILD_CHECKED: u32 = 4;
 
-/// A language: OpenCL C 1.2, or Geryon's dialect of it. It runs on every backend.
+/// A language: OpenCL C, or Geryon's dialect of it. It runs on every backend.
 pub const UCL_LANGUAGE_PORTABLE: u32 = 1;
 /// CUDA C++.
 pub const UCL_LANGUAGE_CUDA: u32 = 2;

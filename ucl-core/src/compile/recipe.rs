@@ -20,7 +20,7 @@ const MOST_ADVISED_BYTES: u64 = 1 << 24;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Language {
-    /// OpenCL C 1.2, or Geryon's dialect of it. It runs on every backend.
+    /// OpenCL C, or Geryon's dialect of it. It runs on every backend.
     Portable,
     /// CUDA C++.
     Cuda,

@@ -169,7 +169,8 @@ impl<'a> Checker<'a, '_> {
         let is_signed = values.iter().any(|it| it.1 < 0)
             || (self.is_cuda() && values.iter().all(|it| holds(Scalar::I32, it.1)));
         let sizes = if attributes.packed { &[1, 2, 4, 8][..] } else { &[4, 8] };
-        let mut scalars = sizes.iter().map(|&size| base.unwrap_or(constant::integer_of(size, is_signed)));
+        let mut scalars =
+            sizes.iter().map(|&size| base.unwrap_or(constant::integer_of(size, is_signed)));
         let scalar = scalars.find(|&scalar| values.iter().all(|it| holds(scalar, it.1)));
         let Some(scalar) = scalar.filter(|_| attributes.aligned == 0) else {
             return Err(self.error("an enum must have the range and alignment of an integer type"));

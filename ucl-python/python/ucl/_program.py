@@ -139,7 +139,7 @@ class Program:
         return self._native.names()
 
     def variable(self, name: str, dtype: DTypeLike) -> Array:
-        """A `__device__` or `__constant__` variable of CUDA C++ or PTX, as an array."""
+        """Its `__global`, `__device__` or `__constant__` variable of that name, as an array."""
         given = native(np.dtype(dtype))
         buffer = self._native.variable(name, type_of(given.base))
         shape = (buffer._bytes // given.base.itemsize,)

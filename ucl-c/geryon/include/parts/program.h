@@ -86,8 +86,8 @@ class UCL_Program : public ucl_parts::OnQueue {
     return program;
   }
 
-  // Callers ask for the version of the OpenCL headers that they happen to have. What their kernels
-  // use of it is still refused.
+  // Callers ask for the version of the OpenCL headers that they happen to have. Their kernels are
+  // written for 1.2, and under 2.0 would look for what a vendor's driver adds.
   static std::string without_later_standards(const char *options) {
     std::string kept = options ? options : "";
     for (const char *option : {"-cl-std=CL2.0", "-cl-std=CL3.0"}) {

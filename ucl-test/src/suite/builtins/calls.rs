@@ -85,7 +85,7 @@ fn own_functions_replace_extras_without_changing_others(cx: &Context) -> Outcome
 fn functions_outside_the_language_are_refused_with_their_line(cx: &Context) -> Outcome {
     for (statement, advice) in [
         ("write_imagef(image, (int2)(0), (float4)(0));", "`__write_only`"),
-        ("get_image_depth(image);", "`image2d_t`"),
+        ("get_image_array_size(image);", "no arrays of images"),
         ("sub_group_non_uniform_reduce_add(*p);", "reductions"),
         ("sub_group_shuffle(*p, p);", "argument 2"),
         ("work_group_reduce_add(p);", "of scalars"),
