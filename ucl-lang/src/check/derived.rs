@@ -109,8 +109,10 @@ impl<'a> Checker<'a, '_> {
                 }
                 return Ok(Some(Derived::Other("write_imagef", all, None)));
             }
-            ("ctz", _, Some(ty)) if !ty.0.is_float() => Helper::of(name, ty, arguments),
-            ("ctz", ..) => return Err(self.report.error(place, "`ctz` takes one integer")),
+            ("ctz", 1, Some(ty)) if !ty.0.is_float() => Helper::of(name, ty, arguments),
+            ("ctz", ..) => {
+                return Err(self.report.error(place, "write `ctz(value)`, of an integer"));
+            }
             _ => match (derived::atomic(name), derived::collective(name), number) {
                 (Some(atomic), ..) => return self.atomic(name, atomic, arguments, place).map(Some),
                 (_, Some(operation), _) => self.collective(name, operation, arguments, place)?,

@@ -127,7 +127,7 @@ fn statements_outside_opencl_c_are_refused() {
         ("v = work_group_reduce_add(v);", "`work_group_reduce_add(value)`, of scalars"),
         ("atomic_load_explicit(x);", "`atomic_load_explicit(pointer, order[, scope])`"),
         ("atomic_store(table, 1);", "a pointer to an atomic type"),
-        ("ctz(v);", "one integer"),
+        ("ctz(v);", "of an integer"),
         ("x[0] = ({ if (n) 1; });", "cannot convert `void`"),
         ("x[0] = 1.0q;", "not a number"),
         ("x[0] = 99999999999999999999;", "too large"),
