@@ -10,6 +10,7 @@ $V $N($B x, $B y) { const $V made = {x, y}; return made; }
 
 //: make_char3=char make_uchar3=uchar make_short3=short make_ushort3=ushort make_int3=int make_uint3=uint
 //: make_long3=long make_ulong3=ulong make_longlong3=long make_ulonglong3=ulong make_float3=float make_double3=double
+//: make_cudaExtent=ulong make_cudaPos=ulong
 $V $N($B x, $B y, $B z) { const $V made = {x, y, z}; return made; }
 
 //: make_char4=char make_uchar4=uchar make_short4=short make_ushort4=ushort make_int4=int make_uint4=uint

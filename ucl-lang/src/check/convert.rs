@@ -77,7 +77,10 @@ impl<'a> Checker<'a, '_> {
             }
             (_, Kind::Opaque("sampler_t")) if from.is_integer() => {}
             _ if from.same_as(&to) && !to.is_void() => {}
-            _ => return Err(self.inconvertible(&from, &to)),
+            _ => {
+                let other = self.as_other_triple(expr, to);
+                return other.ok_or_else(|| self.inconvertible(&from, &to));
+            }
         }
         Ok(build.convert(expr, to))
     }

@@ -64,7 +64,7 @@ impl<'a> Parser<'a, '_> {
                 break;
             }
         }
-        Ok(self.check.end_list(&list))
+        Ok(self.check.constructed(&ty, self.check.end_list(&list)))
     }
 
     /// Reads the next item of a list, going further in where braces were left out.

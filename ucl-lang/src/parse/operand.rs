@@ -32,7 +32,8 @@ impl<'a> Parser<'a, '_> {
     /// type such as `float(*)[3]`. Kernels that were written for CUDA too have it.
     pub(super) fn at_conversion(&self, count: usize) -> bool {
         let name = self.ahead(count);
-        let is_scalar = || self.check.type_named(name).is_some_and(|ty| ty.scalar().is_some());
+        let is_callable = |ty| self.check.is_dim3(&ty) || ty.scalar().is_some();
+        let is_scalar = || self.check.type_named(name).is_some_and(is_callable);
         if self.check.is_cuda() && self.ahead(count + 1).text == "{" {
             return self.check.type_named(name).is_some();
         } else if self.ahead(count + 1).text != "(" || !(name.text == "unsigned" || is_scalar()) {
@@ -48,6 +49,8 @@ impl<'a> Parser<'a, '_> {
         let ty = self.specifiers()?.ty;
         if self.peek() == "{" {
             return self.value_for(ty);
+        } else if self.check.is_dim3(&ty) {
+            return self.sizes(ty);
         }
         let operand = self.bracketed(Self::assignment)?;
         self.check.cast(operand, &ty)
@@ -150,7 +153,7 @@ impl<'a> Parser<'a, '_> {
         match token.kind {
             TokenKind::Number => {
                 self.bump();
-                self.check.number(token.text)
+                self.check.number(&token.text.replace('\'', ""))
             }
             TokenKind::String => {
                 let bytes = self.string_bytes()?;

@@ -59,7 +59,7 @@ fn cpp_that_spells_no_c_is_refused_at_its_line() {
             "namespace",
         ),
         ("", "asm volatile(\"exit;\");", 2, "inline PTX"),
-        ("", "dim3 d = {2}; *x = d.y;", 2, "all three"),
+        ("", "dim3 d(1, 2, 3, 4);", 2, "three sizes"),
         ("", "float &r = n;", 2, "needs an object"),
         (
             "namespace cg = cooperative_groups;",

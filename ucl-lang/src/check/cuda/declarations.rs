@@ -4,7 +4,7 @@ use crate::Scalar;
 use crate::check::{Checker, Declared, Storage};
 use crate::error::Result;
 use crate::lex::Token;
-use crate::tree::{Expr, ExprKind, Initializer, Unary, VariableId};
+use crate::tree::{Expr, ExprKind, Unary, VariableId};
 use crate::types::{CppName, Kind, Qualifiers, Space, Type};
 
 impl<'a> Checker<'a, '_> {
@@ -58,18 +58,6 @@ impl<'a> Checker<'a, '_> {
             self.module.statics.push((id, None));
         }
         is_static
-    }
-
-    /// Refuses what would need the constructor of `dim3`, which gives 1 for a missing size.
-    pub fn check_constructed(&self, ty: &Type<'a>, value: Option<Initializer<'a>>) -> Result<()> {
-        let is_dim3 = self.cuda.structs.get("dim3").is_some_and(|it| it.same_as(ty));
-        match value {
-            Some(Initializer::Value(_) | Initializer::Parts([_, _, _])) => Ok(()),
-            _ if is_dim3 && !self.helpers.is_open => {
-                Err(self.error("give all three sizes of this `dim3`"))
-            }
-            _ => Ok(()),
-        }
     }
 
     /// Puts namespaces before the names of the variables from the `first` static on.

@@ -5,6 +5,7 @@ mod functions;
 mod library;
 mod references;
 mod signature;
+mod sizes;
 
 use std::collections::HashMap;
 
@@ -52,6 +53,7 @@ impl<'a> Checker<'a, '_> {
                 "blockDim" | "gridDim" => &["dim3"],
                 "thread_block" | "thread_group" | "this_thread_block" | "grid_group"
                 | "this_grid" => &["thread_block", "grid_group", "dim3"],
+                "cudaExtent" | "cudaPos" => &[word.trim_start_matches("make_")],
                 name if name.starts_with("cu") => &["float2", "double2"],
                 name => &[name],
             };
@@ -66,6 +68,7 @@ impl<'a> Checker<'a, '_> {
             _ if self.cuda.structs.contains_key(name) => return Ok(()),
             (_, Some(vector)) => vector,
             ("dim3", _) => (Scalar::U32, 3, 4),
+            ("cudaExtent" | "cudaPos", _) => (Scalar::U64, 3, 8),
             _ if GROUPS.contains(&name) => (Scalar::U8, 1, 1),
             _ => return Ok(()),
         };
@@ -76,7 +79,10 @@ impl<'a> Checker<'a, '_> {
         record.name.set(name);
         record.vector.set(vector_named(name).map(|_| (scalar, lanes)));
         let member = |name| Member { name, ty: scalar.into(), attributes: Attributes::default() };
-        let members = ["x", "y", "z", "w"].map(member);
+        let members = match name {
+            "cudaExtent" => ["width", "height", "depth", ""].map(member),
+            _ => ["x", "y", "z", "w"].map(member),
+        };
         let attributes = Attributes { aligned: align, ..Attributes::default() };
         self.complete_record(record, &members[..lanes.into()], attributes, None, self.place)?;
         self.cuda.structs.insert(name, Kind::Record(record).into());
@@ -85,9 +91,11 @@ impl<'a> Checker<'a, '_> {
 
     /// The name of its type, if `expr` is a cooperative group.
     pub fn group_of(&self, expr: &Expr<'a>) -> Option<&'static str> {
-        let is_one =
-            |name: &&str| self.cuda.structs.get(name).is_some_and(|it| it.same_as(&expr.ty));
-        GROUPS.into_iter().find(is_one)
+        GROUPS.into_iter().find(|name| self.is_struct(&expr.ty, name))
+    }
+
+    fn is_struct(&self, ty: &Type<'a>, name: &str) -> bool {
+        self.cuda.structs.get(name).is_some_and(|it| it.same_as(ty))
     }
 
     /// Takes back a declaration that failed. A use of any of its `names` gives that `error`.
@@ -139,14 +147,16 @@ impl<'a> Checker<'a, '_> {
             ("ptrdiff" | "ssize", _) => Scalar::I64,
             ("size", _) | (_, "ulong") => Scalar::U64,
             (_, "half" | "__half") => Scalar::F16,
+            (_, "cufftReal") => Scalar::F32,
+            (_, "cufftDoubleReal") => return Type::named("double"),
             (_, "bool") => return Some(Kind::Bool.into()),
             (_, "char" | "short" | "int" | "long" | "float" | "double") => {
                 return Type::named(name.text);
             }
             (_, name) => {
                 let name = match name {
-                    "cuComplex" | "cuFloatComplex" => "float2",
-                    "cuDoubleComplex" => "double2",
+                    "cuComplex" | "cuFloatComplex" | "cufftComplex" => "float2",
+                    "cuDoubleComplex" | "cufftDoubleComplex" => "double2",
                     // No other group can be made here.
                     "thread_group" => GROUPS[0],
                     _ => name,

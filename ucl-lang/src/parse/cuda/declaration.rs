@@ -70,7 +70,10 @@ impl<'a> Parser<'a, '_> {
         let is_bracketed = self.peek() == "(";
         let has_initializer = self.eat("=") || is_bracketed || self.peek() == "{";
         let (mut declared, mut value) = (*declared, None);
-        if is_bracketed {
+        let is_private = declared.attributes.memory.is_none() && self.check.returns().is_some();
+        if self.check.is_dim3(&declared.ty) && (is_bracketed || is_private && !has_initializer) {
+            value = Some(self.sizes(declared.ty)?);
+        } else if is_bracketed {
             value = Some(self.bracketed(Self::assignment)?);
         }
         if declared.ty.base().is_unknown() {
@@ -84,8 +87,13 @@ impl<'a> Parser<'a, '_> {
             Some(value) => Some(self.check.initial_value(value, &declared.ty)?),
             None => has_initializer.then(|| self.initializer(declared.ty)).transpose()?,
         };
-        self.check.check_constructed(&declared.ty, initializer)?;
         self.check.define_variable(id, initializer)
+    }
+
+    /// Reads the brackets of a `dim3`'s constructor, if they come next.
+    pub(in crate::parse) fn sizes(&mut self, ty: Type<'a>) -> Result<&'a Expr<'a>> {
+        let sizes = if self.peek() == "(" { self.cuda_arguments(Vec::new())? } else { Vec::new() };
+        self.check.dim3_of(&sizes, ty)
     }
 
     /// Reads the `{}` that gives a number or a pointer zero, if that comes next.
@@ -107,7 +115,6 @@ impl<'a> Parser<'a, '_> {
             return self.assignment();
         }
         let initializer = self.initializer(ty.value())?;
-        self.check.check_constructed(&ty, Some(initializer))?;
         match initializer {
             Initializer::Value(value) => self.check.cast(value, &ty),
             _ => self.check.compound_literal(ty.value(), initializer),

@@ -92,24 +92,13 @@ impl<'a> Parser<'a, '_> {
         self.cuda_call(Token { text, ..name }, vec![group])
     }
 
-    /// Reads the brackets of a call, whose `arguments` so far stood before them.
-    fn cuda_call(
-        &mut self,
-        name: Token<'a>,
-        mut arguments: Vec<&'a Expr<'a>>,
-    ) -> Result<&'a Expr<'a>> {
+    /// Reads the brackets of a call, whose `first` arguments stood before them.
+    fn cuda_call(&mut self, name: Token<'a>, first: Vec<&'a Expr<'a>>) -> Result<&'a Expr<'a>> {
         let texts = self.check.library_texts(name.text);
         if texts.is_empty() && self.check.own_functions(name.text).is_empty() {
             return Err(self.error(self.check.unknown_to_cuda(name.text)));
         }
-        let given = arguments.len();
-        self.expect("(")?;
-        while !self.eat(")") {
-            if arguments.len() > given && !self.eat(",") {
-                return Err(self.expected("`,` or `)`"));
-            }
-            arguments.push(self.assignment()?);
-        }
+        let arguments = self.cuda_arguments(first)?;
         let mut library = Vec::new();
         for text in texts {
             // One that names a type which the device lacks is no choice.
@@ -132,6 +121,21 @@ impl<'a> Parser<'a, '_> {
         })?;
         let call = self.check.cuda_call(id, arguments, name.place)?;
         Ok(self.check.in_place(call).unwrap_or(call))
+    }
+
+    pub(super) fn cuda_arguments(
+        &mut self,
+        mut arguments: Vec<&'a Expr<'a>>,
+    ) -> Result<Vec<&'a Expr<'a>>> {
+        let given = arguments.len();
+        self.expect("(")?;
+        while !self.eat(")") {
+            if arguments.len() > given && !self.eat(",") {
+                return Err(self.expected("`,` or `)`"));
+            }
+            arguments.push(self.assignment()?);
+        }
+        Ok(arguments)
     }
 
     fn head(&mut self) -> Result<Declarator<'a>> {

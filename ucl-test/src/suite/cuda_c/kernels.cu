@@ -53,6 +53,9 @@ extern "C" __global__ void spellings(int *out, int one) {
     FACT((int)grid::Side::right == 200 && sizeof(long long) == 8);
     const uint3 thread = threadIdx;
     FACT(thread.x + thread.z == 0 && warpSize == 32);
+    const dim3 flat(2, one + 2), line = {4}, first = thread, block = blockIdx;
+    dim3 point;
+    FACT(flat.y + flat.z == 4 && line.y + point.x == 2 && first.z + block.x == 0 && dim3(1'000).x == 1000);
 }
 
 __global__ void meaning(int *out, int one, int thirty_two, float huge) {

@@ -73,7 +73,7 @@ fn assert_facts(found: &[i32], facts: i32) {
 fn spellings_of_c_are_read(cx: &Context) -> Outcome {
     let mut out = cx.queue().zeros::<i32>(2)?;
     launch!(cx.queue(), kernel(cx, "spellings")?, Shape::exact(1), (&mut out, 1))?;
-    assert_facts(&cx.queue().download(&out)?, 11);
+    assert_facts(&cx.queue().download(&out)?, 12);
     check_saxpy(&kernel(cx, "saxpy")?)
 }
 
