@@ -11,6 +11,10 @@ pub(crate) const WRITES_3D: &str = "cl_khr_3d_image_writes";
 /// The built-ins of a [direct](Image::is_direct) image have this before their names.
 pub(crate) const DIRECT: &str = "ucl_direct_";
 
+/// CUDA's objects. They are direct, and their built-ins have no other form.
+pub(crate) const TEXTURE_OBJECT: &str = "cudaTextureObject_t";
+pub(crate) const SURFACE_OBJECT: &str = "cudaSurfaceObject_t";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Access {
     ReadOnly,
@@ -77,12 +81,18 @@ impl Image {
 }
 
 pub(crate) fn is_direct(ty: &Type<'_>) -> bool {
-    Image::of(ty).is_some_and(Image::is_direct)
+    is_object(ty) || Image::of(ty).is_some_and(Image::is_direct)
+}
+
+pub(crate) fn is_object(ty: &Type<'_>) -> bool {
+    matches!(ty.kind, Kind::Opaque(TEXTURE_OBJECT | SURFACE_OBJECT))
 }
 
 /// Whether the built-in `name`, given such an argument, uses texels that the kernel may write.
 pub(crate) fn uses_changing_texels(name: &str, argument: &Type<'_>) -> bool {
-    Image::of(argument).is_some_and(|it| it.access != Access::ReadOnly) && !name.starts_with("get_")
+    let is_written = Image::of(argument).is_some_and(|it| it.access != Access::ReadOnly);
+    (is_written && !name.starts_with("get_"))
+        || matches!(argument.kind, Kind::Opaque(SURFACE_OBJECT))
 }
 
 /// The value of an order of channels or of their type, from its name without `CLK_`.

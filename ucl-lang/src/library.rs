@@ -131,7 +131,9 @@ pub(crate) fn result<'a>(name: &str, arguments: &[Type<'a>]) -> Option<Type<'a>>
         return Some(arguments.first()?.target()?.value());
     }
     match name {
-        "wait_group_events" => Some(Type::VOID),
+        "ucl_fetched_word" | "ucl_texture_word" | "ucl_surface_word" => number((Scalar::U32, 1)),
+        "ucl_surface_allows" => number((Scalar::I32, 1)),
+        "wait_group_events" | "ucl_set_surface_word" => Some(Type::VOID),
         "read_imagef" => number((Scalar::F32, 4)),
         "read_imagei" => number((Scalar::I32, 4)),
         "read_imageui" => number((Scalar::U32, 4)),

@@ -64,8 +64,9 @@ pub struct Parameter {
     /// The types of texel that the kernel reads from or writes to an image, or reads through a sampler.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub read_as: Vec<Scalar>,
-    /// Whether it is an image for which even OpenCL takes the memory that holds the texels.
-    #[doc(hidden)] // Only that backend needs it.
+    /// Whether it is an image, or an object of CUDA's, for which even OpenCL takes the memory that
+    /// holds the texels.
+    #[doc(hidden)] // Only the core and that backend need it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_direct: bool,
 }

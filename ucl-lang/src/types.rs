@@ -5,7 +5,7 @@ use std::fmt;
 
 use bumpalo::Bump;
 
-use crate::images::{Access, Image};
+use crate::images::{self, Access, Image};
 use crate::lex::Place;
 use crate::{DataType, Fields, ParameterKind, Scalar, TypeLayout};
 
@@ -427,7 +427,7 @@ impl<'a> Type<'a> {
                 }
             },
             Kind::Opaque("sampler_t") => Ok(ParameterKind::Sampler),
-            _ if self.is_passable() => Ok(ParameterKind::Value),
+            _ if self.is_passable() || images::is_object(self) => Ok(ParameterKind::Value),
             Kind::Record(_) => {
                 Err("a struct must be complete, and hold no pointer, `bool` or `size_t`")
             }

@@ -3,7 +3,7 @@
 use std::ffi::CString;
 use std::sync::Arc;
 
-use ucl_core::backend::{self, Binary, Checking, Options, Target, Unit};
+use ucl_core::backend::{self, Binary, Checking, Options, Target, Translation, Unit};
 use ucl_core::{Error, ErrorKind, Result};
 
 use crate::context::Context;
@@ -20,7 +20,7 @@ impl Compiler {
         Self { context: context.clone(), target: context.facts.target(context.info) }
     }
 
-    fn flags(&self, options: &Options, is_cuda: bool) -> Result<CString> {
+    fn flags(&self, options: &Options, translation: &Translation) -> Result<CString> {
         let facts = self.context.facts;
         // Whatever version the source has, the front end writes 1.2.
         let standard = options.standard.iter().filter(|flag| !flag.starts_with("-cl-std="));
@@ -38,12 +38,17 @@ impl Compiler {
         if !flags.iter().any(|flag| flag.starts_with("-cl-std=")) {
             flags.push("-cl-std=CL1.2");
         }
+        if facts.pocl_cpu && translation.code.contains("image") {
+            // PoCL 7 declares the functions of images only under this macro of OpenCL C 3.0.
+            flags.push("-D__opencl_c_images=1");
+        }
         if options.strict_math && !facts.exact_division {
             let info = self.context.info;
             let message = format!("{info} cannot round division exactly, as strict math needs");
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
         // CUDA rounds them so unless it is asked for fast math.
+        let is_cuda = translation.kernels.iter().any(|it| it.cuda.is_some());
         let is_exact = is_cuda && !options.standard.contains("-cl-unsafe-math-optimizations");
         if options.strict_math || (is_exact && facts.exact_division) {
             flags.push("-cl-fp32-correctly-rounded-divide-sqrt");
@@ -76,7 +81,7 @@ impl backend::Compiler for Compiler {
             return Err(Error::new(ErrorKind::Unsupported, message));
         };
         let source = &translation.code;
-        let flags = self.flags(options, translation.kernels.iter().any(|it| it.cuda.is_some()))?;
+        let flags = self.flags(options, translation)?;
         // SAFETY: the caller vouches for the flags.
         let built = unsafe { Program::from_source(&self.context, source, &flags) };
         let program = built.map_err(|error| match error.log().map(String::from) {

@@ -56,6 +56,17 @@ pub(super) fn check(
         return check_untyped(parameter.data, passed);
     }
     match (parameter.kind, *passed) {
+        (Value, Passed::Image { texels, mutable, sampler }) if parameter.is_direct => {
+            check_object(texels, mutable, sampler)?;
+            match (parameter.read_only, mutable) {
+                (Some(true), true) => Err(Mismatch::Usage(" as a surface, for a texture object")),
+                (Some(false), false) => Err(Mismatch::Usage(" as a texture, for a surface object")),
+                _ => Ok(()),
+            }
+        }
+        (Value, _) if parameter.is_direct => {
+            Err(Mismatch::Usage(", for a texture or surface object"))
+        }
         (Value, Passed::Value { bytes, element }) => {
             check_value(parameter, accepted, element, bytes)
         }

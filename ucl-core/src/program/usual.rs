@@ -21,7 +21,7 @@ impl Usual {
     pub(crate) fn of_each(signature: &Signature) -> Box<[Self]> {
         let usual = |parameter: &Parameter| {
             let element = Element::from_data_type(parameter.data)
-                .filter(|_| signature.detail == Detail::Types);
+                .filter(|_| signature.detail == Detail::Types && !parameter.is_direct);
             Self {
                 kind: element
                     .filter(|_| !matches!(parameter.data, DataType::Word { .. }))

@@ -3,6 +3,9 @@
 //: sampler_t
 using sampler_t = uint;
 
+//: cudaTextureObject_t cudaSurfaceObject_t
+using $N = ulong;
+
 //: _image
 // `ImageDescriptor` in ucl-core.
 template <int Axes> struct image {

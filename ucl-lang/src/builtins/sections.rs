@@ -49,7 +49,7 @@ const CPP: &[&str] = files!(
     "print"
 );
 const HOST_ONLY: &[&str] = files!("host_series", "host_math", "host_sums", "watch");
-const EVERYWHERE: &[&str] = files!("item", "checks");
+const EVERYWHERE: &[&str] = files!("item", "texture", "checks");
 const PTX: &[&str] = files!("sub_group", "sub_group_places", "sub_group_lanes", "sub_group_ptx");
 const INTEL: &[&str] = files!("sub_group", "sub_group_lanes", "sub_group_intel");
 const SLOTS: &[&str] = files!("sub_group", "sub_group_places", "sub_group_slots");

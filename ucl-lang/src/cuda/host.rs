@@ -23,8 +23,17 @@ macro_rules! files {
     };
 }
 
-const PRELUDE: &[(&str, &str)] =
-    files!("types", "threads", "memory", "math", "intrinsics", "half", "groups");
+const PRELUDE: &[(&str, &str)] = files!(
+    "types",
+    "threads",
+    "memory",
+    "math",
+    "intrinsics",
+    "half",
+    "groups",
+    "../builtins/texture",
+    "textures"
+);
 
 /// What the entry points and the edits name.
 const ALWAYS: [&str; 4] = ["threadIdx", "blockDim", "ucl_self", "ucl_shared_memory"];

@@ -281,7 +281,7 @@ impl<'a, 'm> Emitter<'a, 'm> for OpenCl<'a, 'm> {
         }
         if let Kind::Opaque(name) = base.kind {
             self.used.insert(match Image::of(base) {
-                Some(image) if image.is_direct() => "ucl_image",
+                _ if images::is_direct(base) => "ucl_image",
                 image => image.map_or(name, |it| it.name(Access::ReadOnly)),
             });
         }

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use crate::constant::Value;
 use crate::error::Result;
-use crate::images::{DIRECT, is_direct};
+use crate::images::{DIRECT, Image, is_direct};
 use crate::report::Report;
 use crate::tree::{
     Builder, Callee, Expr, ExprKind, Features, Initializer, Module, StmtKind, VariableId,
@@ -88,7 +88,7 @@ fn direct<'a>(build: Builder<'a>, call: &'a Expr<'a>, prefix: &str) -> Option<&'
     let ExprKind::Call(Callee::Builtin(name), arguments @ [image, ..]) = call.kind else {
         return None;
     };
-    (is_direct(&image.ty) && name.starts_with(prefix)).then(|| {
+    (Image::of(&image.ty).is_some_and(Image::is_direct) && name.starts_with(prefix)).then(|| {
         let own = build.arena.alloc_str(&format!("{DIRECT}{name}"));
         if call.ty.vector() != Some((Scalar::I32, 2)) {
             return build.builtin(own, arguments, call.ty);

@@ -22,7 +22,6 @@ cases![
     extern_shared_memory_is_sized_by_a_last_argument,
     program_variables_are_buffers,
     late_template_cannot_have_its_own_copy_of_a_shared_variable,
-    native_kernel_reads_a_texture,
     geryon_file_takes_the_branch_asked_for,
     ptx_runs_as_editors_save_it,
     ptx_arguments_are_checked_as_far_as_it_tells,
@@ -193,15 +192,6 @@ fn late_template_cannot_have_its_own_copy_of_a_shared_variable(cx: &Context) -> 
     queue.fill(&mut whole.variable::<i32>("physics::gain")?, 6)?;
     launch!(queue, whole.kernel("amplify<int>")?, Shape::exact(1), (&mut x,))?;
     assert_eq!(queue.download(&x)?, [42]);
-    Ok(())
-}
-
-fn native_kernel_reads_a_texture(cx: &Context) -> Outcome {
-    cx.only_on("cuda")?;
-    let (fetch, queue) = (native(cx)?.kernel("fetch")?, cx.queue());
-    let (texture, mut out) = (queue.upload(&[1.5_f32, 2.5, 3.5])?.texture()?, queue.zeros(3)?);
-    launch!(queue, fetch, Shape::exact(3), (&texture, &mut out))?;
-    assert_eq!(queue.download::<f32>(&out)?, [3.5, 2.5, 1.5]);
     Ok(())
 }
 

@@ -53,13 +53,14 @@ mod spoiled;
 mod staging;
 mod structs;
 mod surroundings;
+mod textures;
 mod toolchain;
 mod tracing;
 mod tune;
 
 cases![
     modules: devices, programs, saved, cuda, cuda_c, cuda_cpp, arguments, structs, shapes, offsets, buffers, queues, matrices, staging,
-    host_memory, images, image_writes, interop, pool, host_functions, graphs, chains, tracing, checking, faulty, races, bounds, cache, disks, lifetimes,
+    host_memory, images, image_writes, textures, interop, pool, host_functions, graphs, chains, tracing, checking, faulty, races, bounds, cache, disks, lifetimes,
     language, builtins, algo, flow, tune, rules, explored, blame, spoiled, casts, guest, misuse, toolchain,
     surroundings, dynamic,
 ];

@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::lex::Token;
 use crate::tree::{Expr, ExprKind, FunctionId, Initializer, VariableId};
 use crate::types::{CppName, Kind, Type};
-use crate::{Error, Scalar, names};
+use crate::{Error, Scalar, images, names};
 
 /// The type of a block as a cooperative group, and that of a grid.
 const GROUPS: [&str; 2] = ["thread_block", "grid_group"];
@@ -149,6 +149,9 @@ impl<'a> Checker<'a, '_> {
             (_, "half" | "__half") => Scalar::F16,
             (_, "cufftReal") => Scalar::F32,
             (_, "cufftDoubleReal") => return Type::named("double"),
+            (_, "cudaTextureObject_t") => return Some(Kind::Opaque(images::TEXTURE_OBJECT).into()),
+            (_, "cudaSurfaceObject_t") => return Some(Kind::Opaque(images::SURFACE_OBJECT).into()),
+            (_, "cudaSurfaceBoundaryMode") => Scalar::I32,
             (_, "bool") => return Some(Kind::Bool.into()),
             (_, "char" | "short" | "int" | "long" | "float" | "double") => {
                 return Type::named(name.text);
@@ -173,6 +176,9 @@ impl<'a> Checker<'a, '_> {
         Ok(Some(match name {
             "NULL" | "nullptr" => build.convert(build.int(0), self.pointer_to(Type::VOID)),
             "warpSize" => build.int(crate::limits::SUB_GROUP_ITEMS.into()),
+            "cudaBoundaryModeZero" => build.int(0),
+            "cudaBoundaryModeClamp" => build.int(1),
+            "cudaBoundaryModeTrap" => build.int(2),
             "__FUNCTION__" => return self.predefined("__func__").map(Some),
             "__func__" | "INFINITY" | "NAN" | "HUGE_VAL" | "HUGE_VALF" => return Ok(None),
             _ if self.helpers.is_open => return Ok(None),
@@ -223,6 +229,18 @@ impl<'a> Checker<'a, '_> {
                 "a cooperative group that is less than a block"
             }
             "std" | "thrust" | "cub" | "cuda" | "nvcuda" | "wmma" => "a library of C++",
+            _ if starts(&[
+                "tex1D",
+                "tex2D",
+                "tex3D",
+                "texCubemap",
+                "surf1D",
+                "surf2D",
+                "surfCubemap",
+            ]) =>
+            {
+                "for a kind of texture that ucl's images are not"
+            }
             _ if starts(&["curand"]) => "part of cuRAND",
             _ if vector_named(name).is_some() => "a vector of `double`, which this device lacks",
             _ => {

@@ -4,7 +4,7 @@ use crate::check::Checker;
 use crate::error::Result;
 use crate::tree::{FunctionId, Variable};
 use crate::types::{CppName, Kind, Type};
-use crate::{DataType, Parameter, ParameterKind, Scalar, limits};
+use crate::{DataType, Parameter, ParameterKind, Scalar, images, limits};
 
 impl<'a> Checker<'a, '_> {
     /// Ends a kernel that users ask for by `name`. Passes may change its own parameters.
@@ -27,6 +27,13 @@ impl<'a> Checker<'a, '_> {
         &Variable { name, ty, .. }: &Variable<'a>,
         room: &mut usize,
     ) -> Option<Parameter> {
+        if images::is_object(&ty) {
+            let (data, name) =
+                (DataType::number(Scalar::U64, 1), (!name.is_empty()).then(|| name.into()));
+            let read_only = Some(matches!(ty.kind, Kind::Opaque(images::TEXTURE_OBJECT)));
+            let handle = Parameter::new(ParameterKind::Value, data, "unsigned long long");
+            return Some(Parameter { name, read_only, is_direct: true, ..handle });
+        }
         let held = ty.target().unwrap_or(&ty);
         let is_pointer = matches!(held.kind, Kind::Pointer(_));
         let data = if is_pointer { DataType::Word { size: 8 } } else { held.data() };

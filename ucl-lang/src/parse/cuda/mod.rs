@@ -5,6 +5,7 @@
 
 mod declaration;
 mod operand;
+mod textures;
 
 use std::collections::HashMap;
 

@@ -1,5 +1,6 @@
 //! Reads an operand of CUDA that starts with a name: a cast, a position, or a call.
 
+use super::textures;
 use crate::check::Candidate;
 use crate::constant::Value;
 use crate::error::Result;
@@ -23,6 +24,11 @@ impl<'a> Parser<'a, '_> {
             return Ok(position);
         } else if let Some(lanes) = self.check.lanes_named(name.text) {
             return Ok(lanes);
+        }
+        if let Some(function) = textures::Function::named(name.text)
+            && self.check.own_functions(name.text).is_empty()
+        {
+            return self.texel_call(name, function);
         }
         match (name.text, self.peek()) {
             ("static_cast" | "reinterpret_cast" | "const_cast", "<") => self.named_cast(name.text),
@@ -108,10 +114,19 @@ impl<'a> Parser<'a, '_> {
                 .map(|all| Vec::from_iter(all.iter().map(|it| (it.ty, it.default.is_some()))));
             library.push((text, types.and_then(|types| self.check.cost(&arguments, &types))));
         }
-        let text = match self.check.choose_in_cuda(name, &arguments, &library)? {
-            Candidate::Own(id) => return self.check.cuda_call(id, arguments, name.place),
-            Candidate::Library(text) => text,
-        };
+        match self.check.choose_in_cuda(name, &arguments, &library)? {
+            Candidate::Own(id) => self.check.cuda_call(id, arguments, name.place),
+            Candidate::Library(text) => self.library_call(name, text, arguments),
+        }
+    }
+
+    /// A call of the function that `text` defines.
+    pub(super) fn library_call(
+        &mut self,
+        name: Token<'a>,
+        text: &'a str,
+        arguments: Vec<&'a Expr<'a>>,
+    ) -> Result<&'a Expr<'a>> {
         // Each call has its own copy, so that a barrier or a bad access in it has the call's line.
         let id = self.in_helper(text, name.place, |parser| {
             let Declarator { name: own, declared, parameters } = parser.head()?;

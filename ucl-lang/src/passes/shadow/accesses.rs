@@ -146,7 +146,9 @@ impl<'a> Accesses<'a, '_, '_> {
                 expr.with_operands(arena, &mut |it| self.value(it, Some(Event::Pass)))
             }
             E::Call(Callee::Builtin(name), arguments @ [image, ..])
-                if images::uses_changing_texels(name, &image.ty) && image.height == 0 =>
+                if images::uses_changing_texels(name, &image.ty)
+                    && !images::is_object(&image.ty)
+                    && image.height == 0 =>
             {
                 self.texel(expr, arguments)
             }

@@ -41,7 +41,5 @@ __global__ void __launch_bounds__(64) reverse(int *x, int stride) {
 }
 
 __global__ void fetch(cudaTextureObject_t texture, float *out) {
-#if __CUDA_ARCH__ != 700
     out[threadIdx.x] = tex1Dfetch<float>(texture, 2 - threadIdx.x);
-#endif
 }
