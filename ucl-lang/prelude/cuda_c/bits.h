@@ -59,6 +59,28 @@ $T $N($T x, $T y, $T sum) {
     return sum;
 }
 
+//: __vadd2=a+b __vsub2=a-b __vavgu2=(a+b+1)/2 __vcmpeq2=-(a==b) __vcmpne2=-(a!=b) | ushort
+//: __vaddus2=convert_$T_sat(a+b) __vsubus2=convert_$T_sat(a-b) __vminu2=min(a,b) __vmaxu2=max(a,b) | ushort
+//: __vabsdiffu2=abs(a-b) __vcmpltu2=-(a<b) __vcmpleu2=-(a<=b) __vcmpgtu2=-(a>b) __vcmpgeu2=-(a>=b) | ushort
+//: __vaddss2=convert_$T_sat(a+b) __vsubss2=convert_$T_sat(a-b) __vmins2=min(a,b) __vmaxs2=max(a,b) | short
+//: __vabsdiffs2=abs(a-b) __vcmplts2=-(a<b) __vcmples2=-(a<=b) __vcmpgts2=-(a>b) __vcmpges2=-(a>=b) | short
+//: __vadd4=a+b __vsub4=a-b __vavgu4=(a+b+1)/2 __vcmpeq4=-(a==b) __vcmpne4=-(a!=b) | uchar
+//: __vaddus4=convert_$T_sat(a+b) __vsubus4=convert_$T_sat(a-b) __vminu4=min(a,b) __vmaxu4=max(a,b) | uchar
+//: __vabsdiffu4=abs(a-b) __vcmpltu4=-(a<b) __vcmpleu4=-(a<=b) __vcmpgtu4=-(a>b) __vcmpgeu4=-(a>=b) | uchar
+//: __vaddss4=convert_$T_sat(a+b) __vsubss4=convert_$T_sat(a-b) __vmins4=min(a,b) __vmaxs4=max(a,b) | char
+//: __vabsdiffs4=abs(a-b) __vcmplts4=-(a<b) __vcmples4=-(a<=b) __vcmpgts4=-(a>b) __vcmpges4=-(a>=b) | char
+uint $N(uint x, uint y) {
+    uint word = 0;
+    for (uint bits = 8 * sizeof($T), at = 0; at < 32; at += bits) {
+        const int a = ($T)(x >> at), b = ($T)(y >> at);
+        word |= ((uint)($B) & ((1u << bits) - 1)) << at;
+    }
+    return word;
+}
+
+//: __vsadu4
+uint $N(uint x, uint y) { return __dp4a(__vabsdiffu4(x, y), 0x01010101u, 0u); }
+
 //: __float_as_int=int __float_as_uint=uint | float
 //: __int_as_float=float | int
 //: __uint_as_float=float | uint

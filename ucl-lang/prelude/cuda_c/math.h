@@ -23,9 +23,21 @@ $T $N($T x, $T y, $T z) { return fma(x, y, z); }
 //: __dadd_rn=+ __dsub_rn=- __dmul_rn=* __ddiv_rn=/ | double
 $T $N($T x, $T y) { const $T rounded = x $B y; return rounded; }
 
-//: __fmul_*
-// The product of two `float`s is exact as a `double`.
-float $N(float x, float y) { return convert_float_$R((double)x * y); }
+//: __fadd_*=+ __fsub_*=- | float
+//: __dadd_*=+ __dsub_*=- | double
+$T $N($T x, $T given) {
+    const $T y = $B given, sum = x + y, rte = sum, rtz = 0, rtp = INFINITY, rtn = -INFINITY, goal = $R;
+    if (sum == 0 && goal < 0) return -(-x - y);
+    const $T lost = fabs(x) < fabs(y) ? x - (sum - y) : y - (sum - x);
+    return (lost > 0 && goal > sum) || (lost < 0 && goal < sum) ? nextafter(sum, goal) : sum;
+}
+
+//: __fmul_*=* __fdiv_*=/
+// As a `double`, such a result is a `float` only if it is exact.
+float $N(float x, float y) { return convert_float_$R((double)x $B y); }
+
+//: __fsqrt_*=sqrt __frcp_*=1/
+float $N(float x) { return convert_float_$R($B((double)x)); }
 
 //: __fdividef fdividef | float
 //: fdivide | double
@@ -88,6 +100,15 @@ $T $N($T x) { return erfc(x * -0.7071067811865476) / 2; }
 
 //: normcdfinv | math
 $T $N($T p) { return -1.4142135623730951 * erfcinv(2.0 * p); }
+
+//: erfcx | math
+$T $N($T given) {
+    const double x = given, square = x * x;
+    if (x < 26) return x < -27 ? INFINITY : exp(square) * (1 + fma(x, x, -square)) * erfc(x);
+    double fraction = x;
+    for (int step = 12; step > 0; --step) fraction = x + step / (2 * fraction);
+    return 0.5641895835477563 / fraction;
+}
 
 //: erfinv | math
 $T $N($T y) {

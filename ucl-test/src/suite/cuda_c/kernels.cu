@@ -80,6 +80,10 @@ __global__ void meaning(int *out, int one, int thirty_two, float huge) {
     FACT(__brev(one + 2) == 0xc0000000u && __byte_perm(0x03020100 * one, 0x07060504, 0x7410) == 0x07040100);
     FACT(__mul24(0x1ffffff * one, 3) == -3 && __umulhi(1u << 31, 6 * one) == 3 && __sad(one, 4, 10) == 13);
     FACT(__funnelshift_l(0x80000000u, one, 33) == 3 && __funnelshift_rc(1, 2 * one, 40) == 2 && __saturatef(huge) == 1);
+    FACT(__fadd_ru(one, 1e-30f) == 1 + 0x1p-23f && __dsub_rz(one, 1e-30) == 1 - 0x1p-53 && signbit(__fsub_rd(one, 1)));
+    FACT(__fadd_rz(3e38f * one, 3e38f) == 0x1.fffffep127f && __fdiv_rd(one, 3) == 0x1.555554p-2f && __frcp_rz(3 * one) == 0x1.555554p-2f);
+    FACT(__vaddus4(0xf001 * one, 0x2002) == 0xff03 && __vcmplts2(0xffff0001 * one, 0) == 0xffff0000 && __vsadu4(0x0105 * one, 0x0301) == 6);
+    NEAR(erfcx(30.0 * one) + erfcxf(one), 0.018795888861416751 + 0.42758357615580700);
     float sine, cosine;
     sincosf(0.5f * one, &sine, &cosine);
     NEAR(sine, 0.479425538604203);

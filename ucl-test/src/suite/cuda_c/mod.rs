@@ -80,7 +80,7 @@ fn spellings_of_c_are_read(cx: &Context) -> Outcome {
 fn results_are_cudas_where_opencl_has_others(cx: &Context) -> Outcome {
     let mut out = cx.queue().zeros::<i32>(3)?;
     launch!(cx.queue(), kernel(cx, "meaning")?, Shape::exact(1), (&mut out, 1, 32, 1e30_f32))?;
-    assert_facts(&cx.queue().download(&out)?, 20);
+    assert_facts(&cx.queue().download(&out)?, 24);
     Ok(())
 }
 
