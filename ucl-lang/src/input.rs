@@ -5,8 +5,8 @@ use std::ops::Deref;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::Checking;
 use crate::limits::SUB_GROUP_ITEMS;
+use crate::{Checking, Scalar};
 
 pub(crate) const FP16: &str = "cl_khr_fp16";
 pub(crate) const FP64: &str = "cl_khr_fp64";
@@ -153,6 +153,12 @@ impl Target {
 
     pub(crate) fn is_nvidia_opencl(&self) -> bool {
         self.dialect == Dialect::OpenCl && self.has("cl_nv_compiler_options")
+    }
+
+    /// The narrowest type whose quotients and square roots are close enough to round to a `half`.
+    /// NVIDIA's OpenCL is a few steps off in `float`.
+    pub(crate) fn exact_quotients(&self) -> Scalar {
+        if self.is_nvidia_opencl() && self.has(FP64) { Scalar::F64 } else { Scalar::F32 }
     }
 
     pub(crate) fn has(&self, extension: &str) -> bool {

@@ -70,7 +70,7 @@ pub(crate) const REREAD_TOKENS: usize = 1 << 26;
 /// Bytes of one array or struct.
 pub(crate) const OBJECT_BYTES: u64 = 1 << 32;
 
-/// Bytes of a `__global` variable up to the last that its initialiser sets. Programs store them.
+/// Bytes of the `__global` variables, each up to the last that its initialiser sets. Programs store them.
 pub(crate) const INITIAL_BYTES: usize = 16 << 20;
 
 /// The alignment of a buffer, and so the largest of a `__global` variable.

@@ -31,12 +31,20 @@ impl<'a> Checker<'a, '_> {
             *last = self.module.at(*place).node(ExprKind::Assign(variable, value), variable.ty);
             result = Some(id);
         }
+        // Hoisting recurses through both, so the statements count towards the limit on height.
+        let mut height = 0;
+        block.visit_statements(&mut |it| {
+            it.each_expression(&mut |expr| height = expr.height.max(height))
+        });
         let Some(body) = &mut self.body else {
             return Err(self.error("a statement expression can only stand in a function"));
         };
         let index = build.int(body.blocks.len() as i128);
         body.blocks.push((build.block(&statements), result));
-        Ok(build.builtin(BLOCK_VALUE, &[index], result.map_or(Type::VOID, |id| self.module[id].ty)))
+        let ty = result.map_or(Type::VOID, |id| self.module[id].ty);
+        Ok(build
+            .arena
+            .alloc(Expr { height: height + 2, ..*build.builtin(BLOCK_VALUE, &[index], ty) }))
     }
 }
 

@@ -22,8 +22,12 @@ impl<'a> Checker<'a, '_> {
         {
             return None;
         }
-        // A `float` would round the sum twice.
-        let wide = if name == "fma" && self.target.has(FP64) { Scalar::F64 } else { Scalar::F32 };
+        let wide = match name {
+            // A `float` would round the sum twice.
+            "fma" if self.target.has(FP64) => Scalar::F64,
+            "sqrt" => self.target.exact_quotients(),
+            _ => Scalar::F32,
+        };
         let widen =
             |&it: &&'a Expr<'a>| if it.ty.is_half() { build.with_lanes(it, wide) } else { it };
         let arguments = Vec::from_iter(arguments.iter().map(widen));

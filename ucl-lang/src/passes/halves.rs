@@ -8,19 +8,19 @@ use std::mem::{replace, take};
 use bumpalo::Bump;
 
 use super::fold;
-use crate::Scalar;
 use crate::tree::{
     Binary, Builder, Callee, Expr, ExprKind, Features, FunctionId, Module, Rewrite, Stmt, StmtKind,
 };
 use crate::types::{Kind, Type};
+use crate::{Scalar, Target};
 
 /// The targets of `+=` and `++` must have no effects.
-pub(super) fn emulate(module: &mut Module<'_>) {
+pub(super) fn emulate(module: &mut Module<'_>, target: &Target) {
     let mut has_constants = false;
     for (_, initializer) in &module.constants {
         initializer.each_value(&mut |value| has_constants |= value.has_any(Features::HALF));
     }
-    let mut pass = Halves { module, temporaries: Vec::new() };
+    let mut pass = Halves { module, exact: target.exact_quotients(), temporaries: Vec::new() };
     if has_constants {
         fold::constant_vectors(pass.module);
         for index in 0..pass.module.constants.len() {
@@ -36,6 +36,8 @@ pub(super) fn emulate(module: &mut Module<'_>) {
 
 struct Halves<'a, 'm> {
     module: &'m mut Module<'a>,
+    /// The type in which to divide.
+    exact: Scalar,
     /// The declarations that the current statement needs.
     temporaries: Vec<Stmt<'a>>,
 }
@@ -82,7 +84,7 @@ impl<'a> Rewrite<'a> for Halves<'a, '_> {
             }
             _ => {
                 let expr = self.operands(expr);
-                operation(build, expr).unwrap_or(expr)
+                operation(build, expr, self.exact).unwrap_or(expr)
             }
         }
     }
@@ -101,7 +103,7 @@ fn assignment<'a>(
 }
 
 /// What takes the place of an operation whose operands are rewritten, unless it only moves bits.
-fn operation<'a>(build: Builder<'a>, expr: &'a Expr<'a>) -> Option<&'a Expr<'a>> {
+fn operation<'a>(build: Builder<'a>, expr: &'a Expr<'a>, exact: Scalar) -> Option<&'a Expr<'a>> {
     use ExprKind as E;
     let computed = |kind| {
         let scalar = if expr.ty.is_half() { Scalar::F32 } else { Scalar::I32 };
@@ -119,6 +121,10 @@ fn operation<'a>(build: Builder<'a>, expr: &'a Expr<'a>) -> Option<&'a Expr<'a>>
         E::Convert(from) => Some(round(build, from, "rte")),
         E::Unary(operator, operand) if operand.ty.is_half() => {
             computed(E::Unary(operator, widen(build, operand)))
+        }
+        E::Binary(Binary::Divide, left, right) if expr.ty.is_half() => {
+            let [left, right] = [left, right].map(|it| build.with_lanes(widen(build, it), exact));
+            Some(round(build, build.binary(Binary::Divide, left, right, left.ty), "rte"))
         }
         E::Binary(operator, left, right) if left.ty.is_half() && right.ty.is_half() => {
             computed(E::Binary(operator, widen(build, left), widen(build, right)))

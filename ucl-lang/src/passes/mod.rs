@@ -66,7 +66,7 @@ pub(crate) fn run(
     order::as_the_language_says(module);
     module.has_native_half = target.dialect == Dialect::OpenCl && target.has(FP16);
     if !module.has_native_half {
-        halves::emulate(module);
+        halves::emulate(module, target);
     }
     fuse::products(module, options, target.dialect);
     for kernel in with_warps {

@@ -25,13 +25,16 @@ pub(super) fn hand_down(module: &mut Module<'_>, report: &Report) -> Result<()> 
     let mut all = std::mem::take(&mut module.statics);
     all.sort_by_key(|&(id, _)| (module[id].ty.size().is_some(), module[id].name));
     let globals = Vec::from_iter(all.iter().filter(|it| !is_local(&module[it.0])).copied());
+    let mut room = limits::INITIAL_BYTES;
     for (id, initializer) in globals {
-        let (ty, bytes) = (module[id].ty, first_bytes(&module[id], initializer, report)?);
+        let (ty, bytes) =
+            (module[id].ty, first_bytes(&module[id], initializer, &mut room, report)?);
         let pointer = module.add_variable(Variable { ty: pointer_for(module, ty), ..module[id] });
         module.globals.push((pointer, ty.size().unwrap_or(0), bytes));
     }
     let ranks: HashMap<_, _> = all.iter().enumerate().map(|(rank, it)| (it.0, rank)).collect();
     let mut pass = Statics { arena: module.arena, taken: HashMap::new(), pointers: HashMap::new() };
+    let mut arguments = 0;
     for id in module.call_order.clone() {
         let Some(body) = module[id].body else { continue };
         let mut reached = BTreeSet::new();
@@ -41,16 +44,24 @@ pub(super) fn hand_down(module: &mut Module<'_>, report: &Report) -> Result<()> 
             | ExprKind::Address(&Expr { kind: ExprKind::Variable(variable), .. }) => {
                 reached.extend(ranks.get(&variable));
             }
-            ExprKind::Call(Callee::Function(callee), _) => {
-                reached.extend(pass.taken.get(&callee).into_iter().flatten().map(|it| ranks[it]));
+            ExprKind::Call(Callee::Function(callee), _) if arguments <= limits::TOKENS => {
+                let taken = pass.taken.get(&callee).map_or(&[][..], Vec::as_slice);
+                arguments += taken.len();
+                reached.extend(taken.iter().map(|it| ranks[it]));
             }
             _ => {}
         });
-        if module[id].parameters.len() + reached.len() > limits::PARAMETERS {
-            let (name, limit) = (module[id].name, limits::PARAMETERS);
+        let passed = if arguments > limits::TOKENS {
+            Some((limits::TOKENS, "arguments in all calls"))
+        } else {
+            let count = module[id].parameters.len() + reached.len();
+            (count > limits::PARAMETERS).then_some((limits::PARAMETERS, "parameters"))
+        };
+        if let Some((limit, what)) = passed {
+            let name = module[id].name;
             let message = format!(
                 "with the program's variables that it reaches, `{name}` exceeds the limit of \
-                 {limit} parameters; gather them in a struct"
+                 {limit} {what}; gather them in a struct"
             );
             return Err(report.error(module[id].place, message));
         }
@@ -181,16 +192,21 @@ impl<'a> Rewrite<'a> for Statics<'a> {
     }
 }
 
-/// The bytes of a variable, up to the last that its initialiser makes other than zero.
+/// The bytes of a variable, up to the last that its initialiser makes other than zero. They use up
+/// `room`.
 pub(super) fn first_bytes(
     Variable { name, ty, place, .. }: &Variable<'_>,
     initializer: Option<Initializer<'_>>,
+    room: &mut usize,
     report: &Report,
 ) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    match initializer.map(|it| store(it, ty, 0, &mut bytes)) {
+    match initializer.map(|it| store(it, ty, 0, *room, &mut bytes)) {
         Some(Err(why)) => Err(report.error(*place, format!("the initialiser of `{name}` {why}"))),
-        _ => Ok(bytes),
+        _ => {
+            *room -= bytes.len();
+            Ok(bytes)
+        }
     }
 }
 
@@ -199,6 +215,7 @@ fn store(
     initializer: Initializer<'_>,
     ty: &Type<'_>,
     offset: usize,
+    room: usize,
     out: &mut Vec<u8>,
 ) -> std::result::Result<(), String> {
     let bytes = match initializer {
@@ -209,11 +226,11 @@ fn store(
                     Some(layout) => layout.fields[index as usize].offset,
                     None => index * inner.size().unwrap_or(0),
                 };
-                store(part, &inner, offset + within as usize, out)
+                store(part, &inner, offset + within as usize, room, out)
             });
         }
         Initializer::Value(&Expr { kind: ExprKind::Compound(inner), .. }) => {
-            return store(*inner, ty, offset, out);
+            return store(*inner, ty, offset, room, out);
         }
         Initializer::Value(&Expr { kind: ExprKind::Convert(from), .. }) if from.is_null() => {
             return Ok(());
@@ -231,9 +248,11 @@ fn store(
     let end = offset + bytes.len();
     if bytes.iter().all(|&byte| byte == 0) {
         return Ok(());
-    } else if end > limits::INITIAL_BYTES {
+    } else if end > room {
         let limit = limits::INITIAL_BYTES >> 20;
-        return Err(format!("exceeds the limit of {limit} MiB; write the data to the variable"));
+        return Err(format!(
+            "exceeds the limit of {limit} MiB for all such data; write it from the host"
+        ));
     }
     out.resize(out.len().max(end), 0);
     out[offset..end].copy_from_slice(&bytes);

@@ -5,18 +5,19 @@ use std::collections::HashMap;
 use bumpalo::Bump;
 
 use super::statics;
-use crate::Scalar;
 use crate::error::Result;
 use crate::report::Report;
 use crate::tree::{Builder, Expr, ExprKind, Initializer, Module, Rewrite, Variable, VariableId};
 use crate::types::{Kind, Type};
+use crate::{Scalar, limits};
 
 pub(super) fn constants_as_bytes(module: &mut Module<'_>, report: &Report) -> Result<()> {
     let mut pass = Unions { arena: module.arena, arrays: HashMap::new() };
+    let mut room = limits::INITIAL_BYTES;
     for (index, (id, initializer)) in module.constants.clone().into_iter().enumerate() {
         let old @ Variable { ty, .. } = module[id];
         if sets_later_member(initializer, &ty) {
-            let bytes = statics::first_bytes(&old, Some(initializer), report)?;
+            let bytes = statics::first_bytes(&old, Some(initializer), &mut room, report)?;
             let byte = pass.arena.alloc(Type { qualifiers: ty.qualifiers, ..Scalar::U8.into() });
             let ty = Type { aligned: ty.align() as u16, ..Kind::Array(byte, ty.size()).into() };
             let array = module.add_variable(Variable { ty, ..old });

@@ -159,3 +159,24 @@ fn names_are_bounded() {
     translate(&typedef(1024), Dialect::Host).unwrap();
     assert_refused(translate(&typedef(1025), Dialect::Host), &["limit of 1024 bytes"]);
 }
+
+#[test]
+fn statement_expressions_share_one_limit() {
+    let nest = |depth, terms| {
+        let close = format!("; }}){}", " + a".repeat(terms));
+        in_kernel(&format!("o[0] = {}a{};", "({ ".repeat(depth), close.repeat(depth)))
+    };
+    translate(&nest(2, 16_000), Dialect::Cuda).unwrap();
+    assert_refused(translate(&nest(4, 16_000), Dialect::Cuda), &["limit of 16384 operators"]);
+    assert_refused(translate(&nest(257, 0), Dialect::Cuda), &["limit of 256"]);
+}
+
+#[test]
+fn the_data_of_variables_is_bounded() {
+    let variable =
+        |name| format!("struct {{ char gap[9 << 20], last; }} {name} = {{ .last = 1 }};\n");
+    let first = translate(&variable("a"), Dialect::Cuda).unwrap();
+    assert_eq!(first.variables[0].initial.len(), (9 << 20) + 1);
+    let both = translate(&(variable("a") + &variable("b")), Dialect::Cuda);
+    assert_refused(both, &["k.cl:2: ", "limit of 16 MiB"]);
+}

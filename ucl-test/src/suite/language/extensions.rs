@@ -63,7 +63,7 @@ fn declarations() -> Vec<Probe> {
         ),
         probe(
             "overloads stand beside a built-in's",
-            "Pair p = { in[3], in[4] }; put(length(p)); put(length((float2)(in[6], 8)));",
+            "Pair p = { in[3], in[4] }; put(length(p) + 0.5f); put(length((float2)(in[6], 8)) + 0.5f);",
             &[5, 10],
         )
         .after(

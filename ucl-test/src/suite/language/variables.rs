@@ -39,6 +39,12 @@ fn global_variables_last_between_launches(cx: &Context) -> Outcome {
     let mut out = queue.zeros::<i64>(5)?;
     launch!(queue, program.kernel("report")?, Shape::exact(1), (&mut out,))?;
     assert_eq!(queue.download(&out)?, [102, i64::from(b'a') - 2, 17, 4, 1 << 40]);
+
+    let (graph, zero, mut ticket) =
+        (cx.device().graph(), queue.zeros::<i32>(1)?, queue.zeros::<i32>(1)?);
+    launch!(graph, program.kernel("tally")?, Shape::exact(1), (&zero, &mut ticket))?;
+    (0..3).try_for_each(|_| queue.replay(&graph))?;
+    assert_eq!(other.download(&bins)?, [16, 23, 32, 42]);
     assert_fails(program.variable::<f32>("bins"), ErrorKind::Invalid, &["`bins` does not hold"]);
     assert_fails(program.variable::<i32>("bin"), ErrorKind::NotFound, &["no variable `bin`"]);
     Ok(())
