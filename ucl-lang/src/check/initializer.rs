@@ -67,9 +67,12 @@ impl<'a> Checker<'a, '_> {
         if let Kind::Array(..) = ty.kind {
             return Err(self.error("an array's initialiser needs braces"));
         } else if self.is_static() && !expr.is_constant && expr.value.is_none() {
-            return Err(self.error(
-                "this variable exists before any kernel runs, so its initialiser must be constant",
-            ));
+            let is_address =
+                expr.ty.target().is_some_and(|it| it.qualifiers.space == Space::Global);
+            let advice = if is_address { "; store a `__global` address in a kernel" } else { "" };
+            return Err(self.error(format!(
+                "this variable exists before any kernel runs, so its initialiser must be constant{advice}"
+            )));
         }
         self.convert(expr, ty).map(Initializer::Value)
     }

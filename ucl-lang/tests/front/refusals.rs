@@ -58,6 +58,7 @@ fn declarations_outside_opencl_c_are_refused() {
         ("void f(void) { int i; _Pragma(\"OPENCL FP_CONTRACT OFF\") }", "first in its block"),
         ("local int counter;", "must be `__global` or `__constant`"),
         ("constant int x = 1; constant int *p = &x;", "only numbers and null pointers"),
+        ("int x; global int *p = &x;", "store a `__global` address in a kernel"),
         ("extern int x; int f(void) { return x; }", "`x` is declared but never defined"),
         ("constant int x;", "needs an initialiser"),
         ("_Pragma(\"pack(3)\")", "1, 2, 4, 8 or 16"),
