@@ -18,7 +18,7 @@ const COMPILER_STACK_BYTES: usize = 256 << 20;
 
 /// What the front end hands on.
 enum Input {
-    Portable(Translation),
+    Portable(Box<Translation>),
     Cuda(Bundle),
     Ptx(Contents),
 }
@@ -131,7 +131,7 @@ impl<'a> Job<'a> {
                         .map_err(|error| recipe.suggest_language(error.into()))?;
                 let (files, includes) =
                     (take(&mut translation.files), take(&mut translation.includes));
-                (Input::Portable(translation), Found { files, includes })
+                (Input::Portable(Box::new(translation)), Found { files, includes })
             }
             (Language::Cuda, _) => {
                 let mut bundle = ucl_lang::bundle_cuda(&recipe.sources(), &self.options)?;
