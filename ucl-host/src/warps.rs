@@ -21,6 +21,9 @@ fn lanes_where(warp: &[Fiber], holds: impl Fn(&Fiber) -> bool) -> u32 {
 
 /// The lanes that go on together next, unless all have returned or wait for their block.
 pub(crate) fn next_meeting(warp: &[Fiber], group: [usize; 3], work: &Work) -> Result<Option<u32>> {
+    if warp.iter().all(|it| it.meeting.get().lanes == 0 && it.meeting.get().failure.is_null()) {
+        return Ok(None);
+    }
     let place = |index: usize| position(index, work.block)[..work.dimensions].to_vec();
     let fault = |fiber: &Fiber, index: usize, what: &str| {
         let (stop, group) = (fiber.stop.get(), &group[..work.dimensions]);

@@ -9,10 +9,12 @@ typedef unsigned uint;
 #define reqd_work_group_size(x, y, z) launch_bounds(x)
 #define NAN __int_as_float(0x7fffffff)
 
-#define get_local_id(axis) (axis ? threadIdx.y : threadIdx.x)
-#define get_local_size(axis) (axis ? blockDim.y : blockDim.x)
-#define get_group_id(axis) (axis ? blockIdx.y : blockIdx.x)
-#define get_num_groups(axis) (axis ? gridDim.y : gridDim.x)
+#define AXIS_0 x
+#define AXIS_1 y
+#define get_local_id(axis) threadIdx.AXIS_##axis
+#define get_local_size(axis) blockDim.AXIS_##axis
+#define get_group_id(axis) blockIdx.AXIS_##axis
+#define get_num_groups(axis) gridDim.AXIS_##axis
 #define get_global_id(axis) (get_group_id(axis) * get_local_size(axis) + get_local_id(axis))
 #define get_global_size(axis) (get_num_groups(axis) * get_local_size(axis))
 #define barrier(flags) __syncthreads()
