@@ -14,9 +14,13 @@ pub(crate) const ENTRIES: &str = include_str!("cpp/cuda.h");
 const FLAGS: [&str; 4] =
     ["-Wno-narrowing", "-Wno-write-strings", "-Wno-invalid-offsetof", "-Wno-attributes"];
 
-/// The first lets GCC cut a row of threads at `x < n && y < n`.
-const GCC_FLAGS: [&str; 2] =
-    ["--param=logical-op-non-short-circuit=0", "-fno-aggressive-loop-optimizations"];
+const GCC_FLAGS: [&str; 3] = [
+    // So that it can cut a row of threads at `x < n && y < n`.
+    "--param=logical-op-non-short-circuit=0",
+    "-fno-aggressive-loop-optimizations",
+    // NVIDIA's compilers only warn of a jump past a variable's first value.
+    "-fpermissive",
+];
 
 /// The symbol of a variable's `ucl_host::variable`.
 pub(crate) fn variable_symbol(name: &str) -> String {
@@ -47,8 +51,8 @@ pub(crate) fn compile(program: &CppProgram, headers: &str, options: &Options) ->
     // An `int` index that may wrap around keeps a loop from being vectorised, and NVRTC lets none.
     if program.kernels.iter().any(|kernel| !kernel.waits) {
         flags.push("-fno-wrapv");
-        flags.extend(toolchain.is_gcc()?.then_some(GCC_FLAGS).into_iter().flatten());
     }
+    flags.extend(toolchain.is_gcc()?.then_some(GCC_FLAGS).into_iter().flatten());
     options.raw_flags.splice(..0, flags.into_iter().map(String::from));
     let compiled = toolchain.compile(&source, !options.strict_math, &options)?;
 

@@ -115,7 +115,8 @@ impl Job<'_> {
         // The source has no folder, so NVRTC would take a header from the current one. But the
         // headers of these libraries look beside themselves.
         let mut texts = self.headers.iter().map(|header| header.1).chain([&*self.source]);
-        let looks_beside = texts.any(|it| it.contains("cooperative_groups") || it.contains("cub/"));
+        let looks_beside = texts
+            .any(|it| ["cooperative_groups", "cub/", "mma.h"].iter().any(|name| it.contains(name)));
         let own = [architecture, "--no-source-include".into()];
         let flags = Strings::new(own[..2 - usize::from(looks_beside)].iter().chain(&self.flags))?;
         let expressions = Strings::new(expressions)?;

@@ -14,6 +14,7 @@
 #define __TIME__ "00:00:00"
 #define CUDART_VERSION 12000
 #define CUDA_VERSION 12000
+#define _Bool bool
 #define and &&
 #define or ||
 #define not !

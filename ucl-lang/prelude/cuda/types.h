@@ -28,6 +28,9 @@ typedef U64 CUdeviceptr;
 typedef struct CUstream_st *cudaStream_t;
 typedef struct CUevent_st *cudaEvent_t;
 typedef struct cudaArray *cudaArray_t;
+enum cudaTextureReadMode { cudaReadModeElementType, cudaReadModeNormalizedFloat };
+enum cudaError { cudaSuccess };
+typedef cudaError cudaError_t;
 struct cudaPitchedPtr { void *ptr; __SIZE_TYPE__ pitch, xsize, ysize; };
 struct cudaExtent { __SIZE_TYPE__ width, height, depth; };
 

@@ -147,6 +147,10 @@ impl Edits<'_, '_> {
         else {
             return;
         };
+        // Nothing links to it, and NVIDIA's compilers let its prototype say otherwise.
+        if starts_with_language {
+            self.remove(item.head..item.head + 2);
+        }
         // The compiler then makes no copy that nothing calls.
         let is_inline =
             ["inline", "__inline__", "__inline"].iter().any(|it| outline.says(item, it));
