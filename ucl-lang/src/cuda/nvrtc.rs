@@ -29,9 +29,22 @@ const LIBRARIES: [(&str, &str); 11] = [
     ("thrust/complex", "thrust"),
 ];
 
-/// What `nvcc` has from the system's headers with no `#include`.
-const SHORT_NAMES: [(&str, &str); 4] =
-    [("uchar", "char"), ("ushort", "short"), ("uint", "int"), ("ulong", "long")];
+/// The unsigned types that `nvcc` has from the system's headers.
+const SHORT_NAMES: [(&str, &str); 5] = [
+    ("uchar", "char"),
+    ("ushort", "short"),
+    ("uint", "int"),
+    ("ulong", "long"),
+    ("CUtexObject", "long long"),
+];
+
+/// With `nvcc`, these also take integers, and numbers of two types, as `double`.
+const PROMOTING: &str = "acos asin atan atan2 cbrt ceil copysign cos cosh erf exp exp2 fabs floor fma \
+    fmax fmin fmod hypot log log10 log2 pow round sin sinh sqrt tan tanh trunc";
+const PROMOTED: &str = "template <bool> struct ucl_numbers {};
+template <> struct ucl_numbers<true> { typedef double type; };
+template <class... T> struct ucl_promoted : ucl_numbers<(!__is_class(T) && ...)> {};
+";
 
 /// CUDA C++ without its host code, and the warnings about that. `None` if there is none.
 pub fn without_host_code(
@@ -74,7 +87,14 @@ fn run(
     for (start, _) in LIBRARIES.iter().filter(|(_, words)| needs(words)) {
         headers.extend(skipped.iter().map(|it| &*it.name).filter(|name| name.starts_with(start)));
     }
-    let mut code: String = headers.iter().map(|name| format!("#include <{name}>\n")).collect();
+    let mut code = String::from(PROMOTED);
+    for name in PROMOTING.split(' ').filter(|name| used.contains(name)) {
+        code += &format!(
+            "template <class... T> __device__ typename ucl_promoted<T...>::type {name}(T... x) \
+             {{ return {name}(double(x)...); }}\n"
+        );
+    }
+    code.extend(headers.iter().map(|name| format!("#include <{name}>\n")));
     if needs(OF_STD) {
         code += "#if __has_include(<cuda/std/limits>)\n#include <cuda/std/limits>\n\
                  #include <cuda/std/type_traits>\n#include <cuda/std/utility>\n\

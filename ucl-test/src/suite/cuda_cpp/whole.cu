@@ -22,7 +22,7 @@ struct Scale {
     void print() const { cout << by << endl; }
 };
 
-__device__ float scaled(Scale scale, float x) { return scale.by * x; }
+__device__ float scaled(Scale scale, float x) { return scale.by * x * sqrt(1) * fmin(1.0f, 2.0); }
 float scaled(const string &text) { return stof(text); }
 
 __global__ void shift(Scale scale, float *x, uint n) {
