@@ -58,8 +58,10 @@ pub(crate) fn compile(program: &CppProgram, headers: &str, options: &Options) ->
 
     let refuse = |message: &str| Error::new(ErrorKind::Build, message).with_log(&compiled.log);
     // Building is safe, so loading must run none of the user's code.
+    let has = |name: &str| memmem::find(&compiled.library, name.as_bytes()).is_some();
     let sections = [".init_array\0", ".fini_array\0", "__mod_init_func\0", "__init_offsets\0"];
-    if sections.iter().any(|name| memmem::find(&compiled.library, name.as_bytes()).is_some()) {
+    // Zig always links the start files, which have such sections of their own.
+    if has("_GLOBAL__sub_I_") || (sections.into_iter().any(has) && !has("frame_dummy\0")) {
         return Err(refuse(
             "a variable outside the functions has a constructor or a first value that is not \
              constant, which CUDA does not allow either; make it `constexpr`, or set it from the host",

@@ -76,7 +76,7 @@ constexpr bool is_constant(volatile void *) { return false; }
 
 #ifdef __ELF__
 // The start files would define it, for the destructors of `__shared__` variables.
-__attribute__((visibility("hidden"))) void *__dso_handle = &__dso_handle;
+__attribute__((weak, visibility("hidden"))) void *__dso_handle = &__dso_handle;
 #endif
 
 #define UCL_CUDA_LOOP(hint, name, kernel)                                                        \

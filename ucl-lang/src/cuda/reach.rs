@@ -186,7 +186,11 @@ impl<'o, 'a> Graph<'o, 'a> {
                 item.has_value && outline.text(item.range.end - 2) != "0"
             }
             Kind::Function if item.owner.is_some() => are_all_marked,
-            Kind::Function if self.is_instantiation(item) => is_any_marked,
+            // Only a kernel's has any use.
+            Kind::Function if self.is_instantiation(item) => {
+                let mut kernels = outline.items.iter().filter(|it| self.is_kernel(it));
+                kernels.any(|kernel| self.names(kernel).eq(self.names(item)))
+            }
             Kind::Function => {
                 let is_named = self.names(item).all(|name| name != "operator");
                 return (is_named && !is_any_marked).then_some(Use::Call);

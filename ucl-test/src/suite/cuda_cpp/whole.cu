@@ -43,6 +43,8 @@ template __global__ void clear<float>(float *);
 
 template <class T> void launch(T *x) { shift<<<(n + 255) / 256, 256>>>(Scale{2}, x, n); }
 
+template void launch<float>(float *);
+
 int main(int count, char **words) {
     float *x;
     CHECK(cudaMalloc(&x, 1'024 * sizeof(float)));
