@@ -67,7 +67,7 @@ impl CppProgram {
     pub(super) fn probes(&self) -> [String; 2] {
         let names = fields::Names::scan([&*self.declarations].into_iter());
         let before = format!(
-            "#define __device__\n{}{}template <class, int> __attribute__((visibility(\"default\"), used)) char ucl_told;\n",
+            "#define __device__\n{}{}template <class, int> char ucl_told;\n",
             types::PROBES,
             names.probes()
         );
@@ -79,18 +79,21 @@ impl CppProgram {
             .variables
             .iter()
             .map(|it| (format!("ucl_variable<decltype(ucl_cuda::{it})>"), "0"));
-        let mut after = String::new();
+        let (mut after, mut told) = (String::new(), String::new());
         for (index, (subject, bound)) in kernels.chain(variables).enumerate() {
             after += &format!("typedef {subject} ucl_subject_{index};\n");
             let questions = QUESTIONS.map(|it| it.replace('K', &format!("ucl_subject_{index}")));
             for (number, question) in
                 questions.into_iter().chain([format!("ucl_bits<{bound}>")]).enumerate()
             {
-                after +=
-                    &format!("template char ucl_told<::{question}, {}>;\n", index * 5 + number);
+                told += &format!("&ucl_told<::{question}, {}>,\n", index * 5 + number);
             }
         }
-        [before, after]
+        // A linker drops a symbol that nothing refers to.
+        [
+            before,
+            after + &format!("UCL_HOST_EXPORT char *const ucl_answers[] = {{{told}nullptr}};\n"),
+        ]
     }
 
     /// Each kernel's signature with its largest block, if that is stated, and each variable as a

@@ -105,3 +105,8 @@ pub(super) fn noise(len: usize) -> Vec<u8> {
     bytes.truncate(len);
     bytes
 }
+
+/// Skips the case on a backend with no C++ compiler.
+pub(super) fn needs_cpp(cx: &Context) -> Outcome {
+    cx.skip_unless(cx.is_on("cuda") || cx.is_on("host"), "it has no C++ compiler")
+}

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use ucl::vector::{Float3, Float4};
 use ucl::{Cache, Detail, ErrorKind, Language, Local, Pod, Program, Shape, Source, Zeroable};
 
-use super::common::{self, check_saxpy, count, launch};
-use super::cuda_cpp::needs_cpp;
+use super::common::{self, check_saxpy, count, launch, needs_cpp};
 use super::drivers::driver;
 use super::programs::{answer, as_editors_save};
 use super::rules::{rig, tour};

@@ -257,7 +257,7 @@ fn template_source(cx: &Context) -> Outcome<Source> {
 }
 
 fn template_of_a_saved_program_reads_nothing_from_disk(cx: &Context) -> Outcome {
-    super::cuda_cpp::needs_cpp(cx)?;
+    super::common::needs_cpp(cx)?;
     let source = template_source(cx)?.include_dir(cx.folder().join("project"));
     let saved = cx.device().program(&source).build()?.save().to_bytes()?;
     for header in ["project/named.h", "project/absent.h", "library/cfg.h"] {

@@ -299,7 +299,7 @@ fn program_saved_without_fields_gets_them_from_its_sources(cx: &Context) -> Outc
 }
 
 fn cuda_structs_are_compared_by_field(cx: &Context) -> Outcome {
-    super::cuda_cpp::needs_cpp(cx)?;
+    super::common::needs_cpp(cx)?;
     let text = "struct Step { float dt; unsigned n; };
         __global__ void by_value(Step step, float *out) { *out = step.dt * step.n; }";
     let program = cx.build_source(&Source::from_text(text).language(ucl::Language::Cuda))?;

@@ -203,7 +203,7 @@ fn macro_that_nothing_reads_is_an_error(cx: &Context) -> Outcome {
 }
 
 fn macro_that_cuda_cpp_does_not_read_is_an_error(cx: &Context) -> Outcome {
-    super::cuda_cpp::needs_cpp(cx)?;
+    super::common::needs_cpp(cx)?;
     let kernel = "__global__ void k(int *x) { x[blockIdx.x * blockDim.x + threadIdx.x] += ADDED; }";
     check_macros(cx, Language::Cuda, kernel)
 }

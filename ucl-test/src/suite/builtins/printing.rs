@@ -107,7 +107,7 @@ fn a_million_lines_all_appear(cx: &Context) -> Outcome {
 }
 
 fn a_million_lines_of_cuda_cpp_all_appear(cx: &Context) -> Outcome {
-    crate::suite::cuda_cpp::needs_cpp(cx)?;
+    crate::suite::common::needs_cpp(cx)?;
     let text = r#"#include <cstdio>
         __global__ void print(int) { std::printf("[ucl]%u\n", blockIdx.x * blockDim.x + threadIdx.x); }"#;
     assert_a_million_lines(cx, &Source::from_text(text).language(Language::Cuda))
@@ -141,7 +141,7 @@ fn cuda_cpp_prints_c_formats_and_then_faults_on_purpose(cx: &Context) -> Outcome
         printf("[ucl]%d\n", count);
         __trap();
     }"#;
-    crate::suite::cuda_cpp::needs_cpp(cx)?;
+    crate::suite::common::needs_cpp(cx)?;
     let kernel =
         cx.build_source(&Source::from_text(text).language(Language::Cuda))?.kernel("print")?;
     if cx.role().is_some() {

@@ -2,7 +2,7 @@
 
 use ucl::{ErrorKind, Language, Local, Pod, Program, Shape, Source, Zeroable};
 
-use super::common::launch;
+use super::common::{launch, needs_cpp};
 use super::saved::load;
 use crate::{Context, Outcome, assert_fails};
 
@@ -33,11 +33,6 @@ fn file(name: &str, text: &str) -> Source {
 
 fn whole() -> Source {
     file("whole.cu", include_str!("whole.cu"))
-}
-
-/// Skips the case on a backend with no C++ compiler.
-pub(super) fn needs_cpp(cx: &Context) -> Outcome {
-    cx.skip_unless(cx.is_on("cuda") || cx.is_on("host"), "it has no C++ compiler")
 }
 
 fn features(cx: &Context) -> Outcome<Program> {

@@ -130,6 +130,6 @@ fn a_geryon_files_cuda_branch_runs_natively(cx: &Context) -> Outcome {
     if !cx.is_on("cuda") {
         assert_eq!(cx.compile_for_cuda(&native)?.signatures()[0].name, "mirror");
     }
-    crate::suite::cuda_cpp::needs_cpp(cx)?;
+    crate::suite::common::needs_cpp(cx)?;
     check(cx, &native)
 }
