@@ -62,7 +62,8 @@ impl<'a> Checker<'a, '_> {
 
     /// Puts namespaces before the names of the variables from the `first` static on.
     pub fn qualify_statics(&mut self, first: usize, prefix: &str) {
-        for (id, _) in self.module.statics[first..].to_vec() {
+        for at in first..self.module.statics.len() {
+            let id = self.module.statics[at].0;
             let name = format!("{prefix}{}", self.module[id].name);
             self.module[id].name = self.module.arena.alloc_str(&name);
         }

@@ -200,7 +200,8 @@ impl<'a> Bounds<'a, '_> {
             let pointer = self.settled(expr.on_operands(arena, &[object_now]), steps);
             return (pointer, self.whole(object, pointer));
         }
-        let (located, outer) = self.locate(object, steps);
+        let (located, mut outer) = self.locate(object, steps);
+        outer.start = self.hidden(outer.start, steps);
         let pointer = expr.on_operands(arena, &[located]);
         if !matches!(object.kind, ExprKind::Member(..)) || length(object).is_none() {
             return (pointer, outer);
@@ -215,6 +216,20 @@ impl<'a> Bounds<'a, '_> {
             build.node(ExprKind::Conditional(fits, part, others.next().unwrap_or(part)), part.ty)
         };
         (pointer, own.map(choose))
+    }
+
+    /// PoCL's compiler can crash on a number that it knows to be the address of a `__local` variable.
+    fn hidden(&mut self, start: &'a Expr<'a>, steps: &mut Steps<'a>) -> &'a Expr<'a> {
+        let is_local = matches!(start.kind, ExprKind::Convert(pointer)
+            if pointer.ty.target().is_some_and(|it| it.qualifiers.space == Space::Local));
+        if !is_local || !self.is_wary {
+            return start;
+        }
+        let (build, mut ty) = (self.at(start), start.ty);
+        ty.qualifiers.is_volatile = true;
+        let [hiding, number] = [ty, start.ty].map(|ty| self.temporary(build, ty));
+        steps.extend([assignment(build, hiding, start), assignment(build, number, hiding)]);
+        number
     }
 
     /// Rewrites an object that is not accessed, and gives the extent that it belongs to.

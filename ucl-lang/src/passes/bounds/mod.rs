@@ -55,11 +55,13 @@ pub(super) fn check(
 ) -> Result<Checks> {
     called::split_kernels(module, report)?;
     let nothing = module.at(Place::default()).int(0);
+    let is_wary = target.dialect == Dialect::OpenCl && !target.is_nvidia_opencl();
     let mut pass = Bounds {
         survey: if level == Checking::Off { Survey::default() } else { Survey::of(module) },
         module,
         report,
         stops: target.dialect == Dialect::Cuda || target.is_nvidia_opencl(),
+        is_wary,
         checks: Checks { level, ..Checks::default() },
         site_numbers: HashMap::new(),
         origin_numbers: HashMap::new(),
@@ -81,7 +83,7 @@ pub(super) fn check(
     }
     let checks = pass.checks;
     super::order::left_to_right(module);
-    if target.dialect == Dialect::OpenCl && !target.is_nvidia_opencl() {
+    if is_wary {
         joins::separate(module);
     }
     Ok(checks)
@@ -92,6 +94,8 @@ struct Bounds<'a, 'm> {
     report: &'m Report,
     /// Whether an item stops at a bad access.
     stops: bool,
+    /// Whether the driver may be PoCL.
+    is_wary: bool,
     survey: Survey,
     /// How many extents an item can keep for the pointers that it stores.
     rows: usize,

@@ -16,6 +16,7 @@ cases![
     volatile_lanes_are_in_lockstep,
     failed_assertion_names_its_line,
     accesses_and_races_are_checked_exactly,
+    checked_references_to_shared_arrays_do_not_crash_pocl,
     kernel_in_cpp_does_not_stop_the_others_on_opencl,
 ];
 
@@ -186,6 +187,31 @@ fn failed_assertion_names_its_line(cx: &Context) -> Outcome {
     assert_fails(queue.finish(), ErrorKind::Fault, &[odd]);
     launch!(queue, halve, four, (Null, 0_u32))?;
     assert_fails(queue.finish(), ErrorKind::Fault, &["faulty.cu:5", "`threadIdx.x < n`"]);
+    Ok(())
+}
+
+fn checked_references_to_shared_arrays_do_not_crash_pocl(cx: &Context) -> Outcome {
+    cx.skip_unless(cx.is_on("opencl"), "only for opencl")?;
+    let text = "__device__ void order(unsigned &a, unsigned &b, unsigned &c, unsigned &d, unsigned way) {
+            unsigned t;
+            if ((a > b) == way) { t = a, a = b, b = t, t = c, c = d, d = t; }
+        }
+        __global__ void sort(unsigned *x, unsigned n, unsigned way) {
+            __shared__ unsigned keys[64], values[64];
+            unsigned own = threadIdx.x;
+            keys[own] = values[own] = x[own];
+            for (unsigned size = 2; size <= n; size *= 2) {
+                __syncthreads();
+                order(keys[own], keys[own + size], values[own], values[own + size], way);
+                for (unsigned by = size / 4; by > 0; by /= 2) {
+                    __syncthreads();
+                    if (own >= by) order(keys[own - by], keys[own], values[own - by], values[own], way);
+                }
+            }
+            __syncthreads();
+            x[own] = values[own];
+        }";
+    cx.build_source(&source("sort.cu", text).checked())?.kernel("sort")?;
     Ok(())
 }
 
