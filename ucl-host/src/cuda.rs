@@ -14,13 +14,9 @@ pub(crate) const ENTRIES: &str = include_str!("cpp/cuda.h");
 const FLAGS: [&str; 4] =
     ["-Wno-narrowing", "-Wno-write-strings", "-Wno-invalid-offsetof", "-Wno-attributes"];
 
-const GCC_FLAGS: [&str; 3] = [
-    // So that it can cut a row of threads at `x < n && y < n`.
-    "--param=logical-op-non-short-circuit=0",
-    "-fno-aggressive-loop-optimizations",
-    // NVIDIA's compilers only warn of a jump past a variable's first value.
-    "-fpermissive",
-];
+/// The first lets GCC cut a row of threads at `x < n && y < n`.
+const GCC_FLAGS: [&str; 2] =
+    ["--param=logical-op-non-short-circuit=0", "-fno-aggressive-loop-optimizations"];
 
 /// The symbol of a variable's `ucl_host::variable`.
 pub(crate) fn variable_symbol(name: &str) -> String {
@@ -57,11 +53,14 @@ pub(crate) fn compile(program: &CppProgram, headers: &str, options: &Options) ->
     let compiled = toolchain.compile(&source, !options.strict_math, &options)?;
 
     let refuse = |message: &str| Error::new(ErrorKind::Build, message).with_log(&compiled.log);
-    // Building is safe, so loading must run none of the user's code.
-    let has = |name: &str| memmem::find(&compiled.library, name.as_bytes()).is_some();
-    let sections = [".init_array\0", ".fini_array\0", "__mod_init_func\0", "__init_offsets\0"];
-    // Zig always links the start files, which have such sections of their own.
-    if has("_GLOBAL__sub_I_") || (sections.into_iter().any(has) && !has("frame_dummy\0")) {
+    // Building is safe, so loading must run none of the user's code. A constructor may be empty,
+    // which only an optimised build shows.
+    let optimised = || {
+        let mut options = options.clone();
+        options.raw_flags.push("-O2".into());
+        toolchain.compile(&source, false, &options)
+    };
+    if has_initializers(&compiled.library) && has_initializers(&optimised()?.library) {
         return Err(refuse(
             "a variable outside the functions has a constructor or a first value that is not \
              constant, which CUDA does not allow either; make it `constexpr`, or set it from the host",
@@ -79,4 +78,11 @@ pub(crate) fn compile(program: &CppProgram, headers: &str, options: &Options) ->
     }
     (binary.code, binary.log, binary.variables) = (compiled.library, compiled.log, variables);
     Ok(binary)
+}
+
+fn has_initializers(library: &[u8]) -> bool {
+    let has = |name: &str| memmem::find(library, name.as_bytes()).is_some();
+    let sections = [".init_array\0", ".fini_array\0", "__mod_init_func\0", "__init_offsets\0"];
+    // Zig always links the start files, which have such sections of their own.
+    has("_GLOBAL__sub_I_") || (sections.into_iter().any(has) && !has("frame_dummy\0"))
 }

@@ -41,7 +41,9 @@ fn gdb_stops_in_a_cuda_template_on_the_host() {
             T own = tile[threadIdx.x] = x[threadIdx.x];
             __syncthreads();
             x[3 - threadIdx.x] = own;
-        }";
+        }
+        struct Empty { __device__ Empty() {} };
+        __constant__ Empty allowed;";
         shop.write("flip.cu", text);
         let ucl =
             shop.command("run --debug --unchecked flip.cu flip<int> --size 4 --block 4 [5,6,7,8]");

@@ -1,6 +1,7 @@
 //! Seeded property tests of the front end. `ucl_harness::property` says how to run them for longer.
 
 mod compiler;
+mod cuda;
 mod expressions;
 mod includes;
 mod macros;

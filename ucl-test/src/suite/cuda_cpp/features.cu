@@ -156,7 +156,7 @@ __global__ void numbers(double *row, float one) {
     PUT(llrint(-3.5 * one)), PUT(fminf(NAN, one)), PUT(abs(-2.5 * one)), PUT(isinf(one / (n - 1)) ? 1 : 0);
     unsigned lanes;
     asm("mov.u32 %0, %%lanemask_le;" : "=r"(lanes));
-    PUT((unsigned)(-3 * one)), PUT(static_cast<int>(1e20f * one)), PUT((int)(NAN * one)), PUT(lanes);
+    PUT((unsigned)(-3 * one)), PUT(static_cast<int>(1e20f * one)), PUT((int)(0 * (one / (n - 1)))), PUT(lanes);
     // These need not be exact.
     float sine, cosine;
     sincosf(one, &sine, &cosine);
