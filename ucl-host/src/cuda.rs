@@ -57,7 +57,7 @@ pub(crate) fn compile(program: &CppProgram, headers: &str, options: &Options) ->
     // which only an optimised build shows.
     let optimised = || {
         let mut options = options.clone();
-        options.raw_flags.push("-O2".into());
+        options.raw_flags.extend(["-O2", "-g0"].map(String::from));
         toolchain.compile(&source, false, &options)
     };
     if has_initializers(&compiled.library) && has_initializers(&optimised()?.library) {
