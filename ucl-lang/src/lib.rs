@@ -14,7 +14,6 @@ mod data_type;
 mod emit;
 mod error;
 mod finder;
-mod images;
 mod input;
 mod integer;
 mod kernels;
@@ -56,6 +55,7 @@ pub use signature::{CudaTerms, Detail, Parameter, ParameterKind, Signature};
 pub use stack::with_stack;
 pub use translate::{translate, translate_cuda};
 pub use type_layout::{Field, Fields, Numbers, TypeLayout};
+use types::images;
 pub use variables::ProgramVariable;
 
 /// Changes with this crate's code, so that a cache can trust a translation without repeating it.

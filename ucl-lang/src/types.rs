@@ -1,11 +1,13 @@
 //! OpenCL C's types and their layout, which is the same on every backend.
 
+pub(crate) mod images;
+
 use std::cell::Cell;
 use std::fmt;
 
 use bumpalo::Bump;
 
-use crate::images::{self, Access, Image};
+use self::images::{Access, Image};
 use crate::lex::Place;
 use crate::{DataType, Fields, ParameterKind, Scalar, TypeLayout};
 

@@ -242,6 +242,16 @@ def test_cuda_has_templates_variables_and_shared_memory() -> None:
     assert x.tolist() == [120.5, 110.5]
 
 
+def test_cuda_takes_images_as_textures_and_surfaces() -> None:
+    text = """__global__ void blend(cudaTextureObject_t from, cudaSurfaceObject_t to) {
+        surf1Dwrite(tex1D<float>(from, 1), to, 4);
+    }"""
+    source, target = (ucl.Image(np.array([10, 20], np.float32), dimensions=1) for _ in range(2))
+    blend = ucl.Program(text, language="cuda").blend
+    blend(source.sampled(ucl.Sampler("linear")), target.surface(), grid=1, block=1)
+    assert target.numpy().tolist() == [10, 15]
+
+
 def test_ptx_takes_what_it_tells(request: pytest.FixtureRequest) -> None:
     only_on("cuda")
     saxpy = ucl.Program.from_file(request.path.parents[2] / "kernels/saxpy.ptx").saxpy

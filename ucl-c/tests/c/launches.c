@@ -112,6 +112,23 @@ static void kernel_writes_part_of_a_volume(void) {
   FAILS(UCL_LAUNCH(queue, paint, ucl_exact(1), ucl_sampled(volume, UCL_SAMPLER_BORDER)), UCL_ERROR_ARGUMENT, "sampler");
 }
 
+static void cuda_kernel_takes_a_texture_and_a_surface(void) {
+  SKIP_UNLESS(info.abilities & UCL_HAS_IMAGES, "the device has no images");
+  MAKE(ucl_source, source, ucl_source_from_text,
+       "__global__ void blend(cudaTextureObject_t from, cudaSurfaceObject_t to) {\n"
+       "  surf1Dwrite(tex1D<float>(from, 1), to, 4);\n"
+       "}");
+  OK(ucl_source_set_language(source, UCL_LANGUAGE_CUDA));
+  MAKE(ucl_program, program, ucl_program_build, device, source);
+  MAKE(ucl_kernel, blend, ucl_program_kernel, program, "blend");
+  MAKE(ucl_image, from, ucl_image_new_nd, queue, UCL_F32, ((float[]){10, 20}), 1, 2, 0, 0);
+  MAKE(ucl_image, to, ucl_image_new_nd, queue, UCL_F32, ((float[]){1, 2}), 1, 2, 0, 0);
+  OK(UCL_LAUNCH(queue, blend, ucl_in_blocks(ucl_grid(1), 1, 1, 1), ucl_sampled(from, UCL_SAMPLER_LINEAR), ucl_surface(to)));
+  UPLOAD(out, float, 0, 0);
+  OK(ucl_copy_from_image(queue, to, out));
+  HOLDS(out, float, 1, 15);
+}
+
 static void bound_kernel_keeps_its_arguments(void) {
   KERNEL(add);
   UPLOAD(x, int, 0, 0);
@@ -162,6 +179,7 @@ int main(void) {
   RUN(struct_is_compared_by_field);
   RUN(kernel_reads_textures_and_images);
   RUN(kernel_writes_part_of_a_volume);
+  RUN(cuda_kernel_takes_a_texture_and_a_surface);
   RUN(bound_kernel_keeps_its_arguments);
   RUN(graph_replays_what_it_recorded_and_takes_changes);
 }

@@ -34,6 +34,19 @@ fn a_whole_cuda_program_gives_its_kernel_to_every_device() {
 }
 
 #[test]
+fn cuda_kernel_takes_textures_and_surfaces() {
+    for shop in each_device() {
+        let text = "__global__ void blend(cudaTextureObject_t from, cudaTextureObject_t table, cudaSurfaceObject_t to) {
+            surf2Dwrite(tex1D<float>(from, 1) + tex1Dfetch<int>(table, 1), to, 4, 0);
+        }";
+        shop.write("blend.cu", text);
+        let objects = "f32:image1d,linear:[10,20] i32:texture:[1,2] f32:surface2d:zeros:1x2";
+        let line = format!("run blend.cu blend --size 1 --block 1 {objects}");
+        assert_eq!(shop.outputs(&line), json!([[0.0, 17.0]]));
+    }
+}
+
+#[test]
 fn gdb_stops_in_a_cuda_template_on_the_host() {
     for shop in each_device_of("host") {
         let text = "template <class T> __global__ void flip(T *x) {

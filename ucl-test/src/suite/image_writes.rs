@@ -1,7 +1,7 @@
 //! Images that kernels write, and images of one and of three dimensions.
 
 use ucl::vector::{Float4, Int4, Uint4};
-use ucl::{Addressing, ErrorKind, Kernel, Sampler, Sandbox, Shape, Source};
+use ucl::{Addressing, DeviceKind, ErrorKind, Kernel, Sampler, Sandbox, Shape, Source};
 
 use super::common::{assert_waits, launch};
 use crate::{Context, Outcome, assert_fails};
@@ -149,6 +149,12 @@ pub(super) fn places() -> Vec<[f32; 3]> {
     (0..256).map(quarters).collect()
 }
 
+/// Whether blends of texels that are whole numbers are right. A GPU's texture units round as they go.
+pub(super) fn is_near(cx: &Context, got: &[f32], wanted: &[f32]) -> bool {
+    let error = if cx.info().kind == DeviceKind::Gpu { 0.25 } else { 0.0 };
+    got.iter().zip(wanted).all(|(got, wanted)| (got - wanted).abs() <= error)
+}
+
 fn volume_and_line_are_sampled_as_specified(cx: &Context) -> Outcome {
     const SIZE: [usize; 3] = [8, 2, 4];
     let (sample, queue, value) =
@@ -170,7 +176,10 @@ fn volume_and_line_are_sampled_as_specified(cx: &Context) -> Outcome {
             let [volume, line] =
                 [&SIZE[..], &SIZE[..1]].map(|size| sampled(value, size, place, how));
             let wanted = [volume, line, value(x + 8 + 16 * z), value(1 + 16 * (i & 1))];
-            assert_eq!(<[f32; 4]>::from(got), wanted, "{sampler:?} at {place:?}");
+            assert!(
+                is_near(cx, &<[f32; 4]>::from(got), &wanted),
+                "{sampler:?} at {place:?}: {got:?}, not {wanted:?}"
+            );
         }
     }
     Ok(())

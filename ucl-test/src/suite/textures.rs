@@ -4,7 +4,7 @@ use ucl::vector::{Float4, Int4};
 use ucl::{Addressing, ErrorKind, Kernel, Language, Sampler, Shape, Source};
 
 use super::common::launch;
-use super::image_writes::{places, sampled, samplers};
+use super::image_writes::{is_near, places, sampled, samplers};
 use crate::{Context, Outcome, assert_fails};
 
 cases![
@@ -68,7 +68,10 @@ fn images_are_addressed_and_filtered_as_on_cuda(cx: &Context) -> Outcome {
             let at = Vec::from_iter(places.iter().map(|[x, y, z]| [x / a, y / b, z / c]));
             for (&place, got) in places.iter().zip(read(&sample, &texels, sampler, &at)?) {
                 let wanted = [1, 2, 3].map(|axes| sampled(value, &SIZE[..axes], place, how));
-                assert_eq!(got[..3], wanted, "{sampler:?} at {place:?}");
+                assert!(
+                    is_near(cx, &got, &wanted),
+                    "{sampler:?} at {place:?}: {got:?}, not {wanted:?}"
+                );
             }
         }
     }

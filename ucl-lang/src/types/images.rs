@@ -2,8 +2,8 @@
 //!
 //! An image's type is opaque, and its name starts with its access unless that is `__read_only`.
 
+use super::{Kind, Type};
 use crate::ParameterKind;
-use crate::types::{Kind, Type};
 
 /// The extension without which an OpenCL driver cannot write an `image3d_t`.
 pub(crate) const WRITES_3D: &str = "cl_khr_3d_image_writes";
