@@ -111,7 +111,9 @@ impl Image {
         };
         let has = |bit| sampler & bit != 0;
         let reading = CUDA_TEXTURE_DESC {
-            addressMode: [addressing; 3],
+            // A line is read at the edge of its one row, where a border would be blended in.
+            addressMode: [1, self.shape.Height, self.shape.Depth]
+                .map(|length| if length > 0 { addressing } else { CU_TR_ADDRESS_MODE_CLAMP }),
             filterMode: if has(bits::FILTER_LINEAR) {
                 CU_TR_FILTER_MODE_LINEAR
             } else {

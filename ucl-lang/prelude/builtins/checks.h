@@ -53,12 +53,14 @@ UCL_RARE void ucl_report(volatile UCL_FINDING, ulong when, uint site, uint origi
 
 //: ucl_refuse
 inline int ucl_refuse(UCL_FINDING, ulong *state, uint site, uint origin, ulong offset, ulong bytes) {
-    if (UCL_STOPS || !state[0]) ucl_report(finding, state[1], site, origin, offset, bytes);
+    // PoCL 5.0 crashes on the paths that its optimiser makes if it can follow this flag.
+    volatile ulong *was_refused = state;
+    if (UCL_STOPS || !*was_refused) ucl_report(finding, state[1], site, origin, offset, bytes);
 #if UCL_STOPS
     asm volatile("exit;");
     __builtin_unreachable();
 #else
-    state[0] = 1;
+    *was_refused = 1;
     return 0;
 #endif
 }

@@ -27,7 +27,8 @@ $T $N($T x, $T y) { const $T rounded = x $B y; return rounded; }
 //: __dadd_*=+ __dsub_*=- | double
 $T $N($T x, $T given) {
     const $T y = $B given, sum = x + y, rte = sum, rtz = 0, rtp = INFINITY, rtn = -INFINITY, goal = $R;
-    if (sum == 0 && goal < 0) return -(-x - y);
+    // NVIDIA's compiler does not keep the sign of a zero through negations.
+    if (sum == 0 && goal < 0) return copysign(sum, ($T)(signbit(x) || signbit(y) ? -1 : 1));
     const $T lost = fabs(x) < fabs(y) ? x - (sum - y) : y - (sum - x);
     return (lost > 0 && goal > sum) || (lost < 0 && goal < sum) ? nextafter(sum, goal) : sum;
 }

@@ -59,6 +59,9 @@ fn cpp_that_spells_no_c_is_refused_at_its_line() {
             "namespace",
         ),
         ("", "asm volatile(\"exit;\");", 2, "inline PTX"),
+        ("", "dim3 d[2]; *x = d[n].y;", 2, "construct"),
+        ("struct S { int a; dim3 d; };", "S s = {n}; *x = s.d.y;", 2, "construct"),
+        ("__device__ dim3 d;", "*x = d.y;", 1, "construct"),
         ("", "dim3 d(1, 2, 3, 4);", 2, "three sizes"),
         ("", "float &r = n;", 2, "needs an object"),
         (
@@ -121,10 +124,10 @@ fn only_opencl_leaves_kernels_out() {
         (translation.kernels.len(), Vec::from_iter(translation.refused.keys())),
         (1, vec![&"many".into()])
     );
-    assert_refused(
-        translate_on(&text, &Target::new(Dialect::Host)),
-        &["k.cu:1: ", "`many` is a template"],
-    );
+    // The host then gives the whole file to its C++ compiler.
+    let text = program("__global__ void many() { asm(\"exit;\"); }", "*x = n;");
+    assert_eq!(Vec::from_iter(translate(&text).unwrap().refused.keys()), ["many"]);
+    assert_refused(translate_on(&text, &Target::new(Dialect::Host)), &["k.cu:1: "]);
 }
 
 #[test]

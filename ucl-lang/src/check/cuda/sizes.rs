@@ -1,14 +1,44 @@
 //! `dim3`, which is the one of CUDA's structs that has constructors.
 
+use std::collections::HashSet;
+
 use crate::Scalar;
 use crate::check::Checker;
 use crate::error::Result;
 use crate::tree::{Expr, ExprKind, Features, Initializer};
-use crate::types::Type;
+use crate::types::{Kind, Type};
 
 impl<'a> Checker<'a, '_> {
     pub fn is_dim3(&self, ty: &Type<'a>) -> bool {
         self.is_struct(ty, "dim3")
+    }
+
+    /// Refuses a variable in which C++ may construct a `dim3` that the source does not show.
+    pub fn require_no_hidden_dim3(
+        &self,
+        ty: &Type<'a>,
+        value: Option<Initializer<'a>>,
+    ) -> Result<()> {
+        let is_shown =
+            matches!(value, Some(Initializer::Value(_))) || (value.is_some() && self.is_dim3(ty));
+        let (mut parts, mut seen) = (Vec::from_iter((!is_shown).then_some(*ty)), HashSet::new());
+        while let Some(part) = parts.pop() {
+            match part.kind {
+                _ if self.is_dim3(&part) => {
+                    return Err(
+                        self.error("C++ would construct a `dim3` in this variable; use `uint3`")
+                    );
+                }
+                Kind::Array(element, _) => parts.push(*element),
+                Kind::Record(record) if seen.insert(record.id) => {
+                    parts.extend(
+                        record.layout.get().iter().flat_map(|it| it.fields).map(|it| it.ty),
+                    );
+                }
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     /// A list for an object of the type `ty`, with 1 for each size that a `dim3` is not given.

@@ -87,6 +87,9 @@ impl<'a> Parser<'a, '_> {
             Some(value) => Some(self.check.initial_value(value, &declared.ty)?),
             None => has_initializer.then(|| self.initializer(declared.ty)).transpose()?,
         };
+        if declared.attributes.memory != Some(Space::Local) {
+            self.check.require_no_hidden_dim3(&declared.ty, initializer)?;
+        }
         self.check.define_variable(id, initializer)
     }
 

@@ -177,8 +177,8 @@ fn volatile_lanes_are_in_lockstep(cx: &Context) -> Outcome {
 
 fn failed_assertion_names_its_line(cx: &Context) -> Outcome {
     cx.skip_unless(!cx.is_on("cuda"), "on CUDA a failed assertion ends the context")?;
-    let (halve, queue) =
-        (cx.build_source(&source("faulty.cu", FAULTY))?.kernel("halve")?, cx.queue());
+    let halve = cx.device().program(&source("faulty.cu", FAULTY)).build()?.kernel("halve")?;
+    let queue = cx.queue();
     let (mut x, four) = (queue.upload(&[4, 8, 6, 12])?, Shape::grid(1).block(4));
     launch!(queue, halve, four, (&mut x, 4_u32))?;
     assert_eq!(queue.download(&x)?, [2, 4, 3, 6]);
