@@ -16,6 +16,7 @@ mod cuda_builds;
 mod measure;
 pub mod peers;
 mod report;
+mod vendor;
 
 use std::io::{Write, stdout};
 use std::process::ExitCode;

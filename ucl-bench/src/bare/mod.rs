@@ -47,7 +47,7 @@ pub enum Argument {
 
 impl Argument {
     /// The value and its size. The hosts of all these drivers are little-endian.
-    fn word(self) -> (u64, usize) {
+    pub fn word(self) -> (u64, usize) {
         match self {
             Self::Memory(memory) => (memory.0 as u64, size_of::<usize>()),
             Self::U32(value) => (value.into(), 4),
