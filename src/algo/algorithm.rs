@@ -52,6 +52,9 @@ impl Algorithm {
     pub fn check(&self, operands: &[Operand]) -> Result<()> {
         let mut written = operands.iter().filter(|operand| operand.is_mutable);
         match (self, written.next(), written.next()) {
+            (Self::Scan { rule, .. }, ..) if rule.is_reproducible() => {
+                Err(refusal("only a reduction takes the reproducible sum"))
+            }
             (Self::Map, None, _) => Err(refusal("it has no output; pass a buffer as `&mut`")),
             (Self::Map | Self::Reduce(_), ..) | (Self::Compact { .. }, None, _) => Ok(()),
             (Self::Compact { .. }, ..) => {

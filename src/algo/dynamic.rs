@@ -18,7 +18,9 @@ use super::function::Function;
 use super::operand::refusal;
 pub use super::operator::Op;
 use super::operator::Rule;
+pub use super::random::{Distribution, random};
 use super::reduce::Reduction;
+pub use super::reproducible::{round_dyn as round_sum_words, sum_words_dyn as sum_words};
 use super::{scan, sums};
 use crate::{Args, DynArg, DynBuffer, DynType, Error, Queue, Result, Scalar, Source, Submit};
 
@@ -40,6 +42,7 @@ impl Op {
             Self::ArgMin => "argmin",
             Self::ArgMax => "argmax",
             Self::Norm => "norm",
+            Self::ReproducibleSum => "reproducible sum",
         }
     }
 }
@@ -54,7 +57,7 @@ pub struct Operator {
 impl Operator {
     /// A built-in operator over numbers of type `element`.
     pub fn built_in(op: Op, element: DynType) -> Result<Self> {
-        require_number(element, op == Op::Norm).map_err(|error| error.about(op.name()))?;
+        require_number(element, matches!(op, Op::Norm | Op::ReproducibleSum)).map_err(|error| error.about(op.name()))?;
         let rule = Rule::built_in(op, element.data_type().into());
         Ok(Self { rule, result: op.result(element) })
     }

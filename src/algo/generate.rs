@@ -18,7 +18,7 @@ macro_rules! kernel_file {
 }
 
 /// The first includes those of the rest that a program needs.
-const KERNEL_FILES: [(&str, &str); 12] = [
+const KERNEL_FILES: [(&str, &str); 13] = [
     kernel_file!("program.cl"),
     kernel_file!("checks.cl"),
     kernel_file!("exact_sum.cl"),
@@ -27,6 +27,7 @@ const KERNEL_FILES: [(&str, &str); 12] = [
     kernel_file!("map.cl"),
     kernel_file!("reduce_cpu.cl"),
     kernel_file!("reduce_gpu.cl"),
+    kernel_file!("reproducible.cl"),
     kernel_file!("emit.cl"),
     kernel_file!("scan_cpu.cl"),
     kernel_file!("scan_gpu.cl"),

@@ -49,6 +49,11 @@ impl Element {
         self.scalar().filter(|scalar| !scalar.is_float())
     }
 
+    /// Its scalar, if it is one `f32` or `f64`.
+    pub fn real(self) -> Option<Scalar> {
+        self.scalar().filter(|scalar| matches!(scalar, Scalar::F32 | Scalar::F64))
+    }
+
     /// Its name in the kernel language, which only the user knows for a struct.
     pub fn name(self) -> Option<String> {
         self.number.map(|(scalar, lanes)| match lanes {

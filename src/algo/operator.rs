@@ -35,6 +35,24 @@ pub struct Operator<T> {
     marker: PhantomData<fn() -> T>,
 }
 
+/// An exact sum of floats, as integers. Up to 2^30 of these can be added word by word, as by `+` or
+/// `MPI_SUM`, in any order. [`round_sum_words`](super::round_sum_words) then gives the float.
+#[derive(Clone, Copy, Debug)]
+#[repr(transparent)]
+pub struct SumWords(pub [i64; SumWords::LEN]);
+
+// SAFETY: it is an array of integers.
+unsafe impl bytemuck::Zeroable for SumWords {}
+// SAFETY: as above.
+unsafe impl Pod for SumWords {}
+
+impl SumWords {
+    /// The number of words.
+    pub const LEN: usize = 72;
+    /// The sum of nothing.
+    pub const ZERO: Self = Self([0; Self::LEN]);
+}
+
 /// The built-in operators. Each is the [`Operator`] of its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "`Operator` describes each")]
@@ -47,6 +65,7 @@ pub enum Op {
     ArgMin,
     ArgMax,
     Norm,
+    ReproducibleSum,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,6 +90,10 @@ enum Kind {
         is_max: bool,
     },
     Norm,
+    /// Of floats, exactly. Unless it is rounded, the result is a [`SumWords`].
+    Reproducible {
+        is_rounded: bool,
+    },
     Custom {
         combine: Function,
         identity: Function,
@@ -121,6 +144,19 @@ impl<T: Real> Operator<T> {
     pub fn norm() -> Self {
         Self::over::<T>(Op::Norm)
     }
+
+    /// The exact sum, rounded once, whose bits no order changes. Only a [`Reduce`](super::Reduce)
+    /// takes it.
+    pub fn reproducible_sum() -> Self {
+        Self::over::<T>(Op::ReproducibleSum)
+    }
+}
+
+impl Operator<SumWords> {
+    /// The [reproducible sum](Operator::reproducible_sum) of `V`s, before it is rounded.
+    pub fn sum_words<V: Real>() -> Self {
+        Self { rule: Rule::sum_words(Element::of::<V>()), marker: PhantomData }
+    }
 }
 
 impl Operator<usize> {
@@ -137,7 +173,7 @@ impl Operator<usize> {
 }
 
 impl Rule {
-    /// `value` is a [`Number`], and for a norm a [`Real`].
+    /// `value` is a [`Number`], and for a norm or a reproducible sum a [`Real`].
     pub fn built_in(op: Op, value: Element) -> Self {
         let kind = match op {
             Op::Sum if value.integer().is_some() => Kind::CheckedSum { of_products: false },
@@ -145,6 +181,7 @@ impl Rule {
             Op::Min | Op::Max => Kind::Extreme { is_max: op == Op::Max },
             Op::ArgMin | Op::ArgMax => Kind::Position { is_max: op == Op::ArgMax },
             Op::Norm => Kind::Norm,
+            Op::ReproducibleSum => Kind::Reproducible { is_rounded: true },
         };
         Self { kind, value }
     }
@@ -157,6 +194,15 @@ impl Rule {
 
     pub fn sum_of_products(value: Element) -> Self {
         Self { kind: Kind::CheckedSum { of_products: true }, value }
+    }
+
+    pub fn sum_words(value: Element) -> Self {
+        Self { kind: Kind::Reproducible { is_rounded: false }, value }
+    }
+
+    /// Whether its reduction is that of `kernels/reproducible.cl`.
+    pub fn is_reproducible(&self) -> bool {
+        matches!(self.kind, Kind::Reproducible { .. })
     }
 
     pub fn counting() -> Self {
@@ -191,7 +237,11 @@ impl Rule {
     }
 
     pub fn result(&self) -> Element {
-        if matches!(self.kind, Kind::Position { .. }) { Element::of::<usize>() } else { self.value }
+        match self.kind {
+            Kind::Position { .. } => Element::of::<usize>(),
+            Kind::Reproducible { is_rounded: false } => Element::of::<SumWords>(),
+            _ => self.value,
+        }
     }
 
     /// The size of `algo_state` in `kernels/operators.cl`.
@@ -214,7 +264,7 @@ impl Rule {
     /// The macros that `kernels/operators.cl` describes.
     pub fn macros(&self, types: &mut Types) -> Result<String> {
         let (kind, is_max) = match &self.kind {
-            Kind::Sum | Kind::CheckedSum { .. } => ("SUM", false),
+            Kind::Sum | Kind::CheckedSum { .. } | Kind::Reproducible { .. } => ("SUM", false),
             Kind::Extreme { is_max } => ("EXTREME", *is_max),
             Kind::Position { is_max } => ("POSITION", *is_max),
             Kind::Norm => ("NORM", false),
@@ -241,6 +291,7 @@ impl Rule {
             define("PRODUCTS", u8::from(self.kind == Kind::CheckedSum { of_products: true })),
             define("TERM_BITS", self.term_bits().unwrap_or(0)),
             define("SUM_WORDS", self.exact_words().unwrap_or(0)),
+            define("TOTAL_WORDS", if self.is_reproducible() { SumWords::LEN } else { 0 }),
             define("BEATS", if is_max { ">" } else { "<" }),
             define("WORST", worst),
         ]

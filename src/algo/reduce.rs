@@ -5,10 +5,10 @@ use super::call::{Blame, Call};
 use super::check::Checks;
 use super::function::Function;
 use super::operand::{Element, refusal};
-use super::operator::{Operator, Rule};
+use super::operator::{Operator, Rule, SumWords};
 use super::tiling::{COUNTER_WORDS, Chunks, Style, require_state};
 use crate::{
-    Args, DataType, DynArg, DynBuffer, DynType, MemoryKind, MemoryMut, Null, Pod, Queue, Result,
+    Args, Buffer, DataType, DynArg, DynBuffer, DynType, MemoryKind, MemoryMut, Null, Pod, Queue, Result,
     Source, Submit, ViewMut,
 };
 
@@ -22,6 +22,15 @@ const FLAG_BYTES: usize = size_of::<u32>();
 
 /// Enough to even out the multiprocessors, and few enough for one block to combine quickly.
 const CHUNKS_PER_MULTIPROCESSOR: usize = 32;
+
+/// As many blocks of `kernels/reproducible.cl` as a multiprocessor holds at once.
+const REPRODUCIBLE_CHUNKS_PER_MULTIPROCESSOR: usize = 2;
+
+/// A few for each core even out their speeds.
+const REPRODUCIBLE_CHUNKS_PER_CORE: usize = 8;
+
+/// On a CPU, no cell of that kernel's table then overflows.
+const LONGEST_REPRODUCIBLE_CHUNK: usize = 1 << 26;
 
 /// An expression that is evaluated once for each element, and an [`Operator`] that combines its
 /// values. The parameters are as for a [`Map`](super::Map), and the expression may assign to
@@ -168,8 +177,9 @@ impl<'a> Reduction<'a> {
             let flag = flag.as_mut().map(|flag| flag.view_mut());
             let mut call = Call::new(on, self.function, algorithm, args, &[result], flag)?;
             on.will_overwrite(&mut output)?;
+            let passes = if self.rule.is_reproducible() { reduce_exactly } else { reduce };
             // SAFETY: the caller's promise.
-            unsafe { reduce(&mut call, result)? };
+            unsafe { passes(&mut call, result)? };
             call.flag.enforce(on, &mut output, || (self.blame)(call.checks.error()))?;
             Ok(call.checks)
         };
@@ -208,6 +218,47 @@ unsafe fn reduce(call: &mut Call<'_, impl Submit>, result: DynArg<'_>) -> Result
             call.launch_alone("algo_conclude", 1, &DynArg::all(&args))
         })
     }
+}
+
+/// Submits the passes of a reproducible sum.
+///
+/// # Safety
+/// As for [`reduce`].
+unsafe fn reduce_exactly(call: &mut Call<'_, impl Submit>, result: DynArg<'_>) -> Result<()> {
+    let each = match call.tiling.style {
+        Style::Cpu => REPRODUCIBLE_CHUNKS_PER_CORE,
+        _ => REPRODUCIBLE_CHUNKS_PER_MULTIPROCESSOR,
+    };
+    let most = each * call.on.device().info().compute_units;
+    let most = most.max(call.len.div_ceil(LONGEST_REPRODUCIBLE_CHUNK));
+    let chunks = call.tiling.chunks(call.len, most);
+    // SAFETY: the first kernel stays within `len` elements, and writes every total.
+    unsafe {
+        let mut totals = call.on.uninit(chunks.count * SumWords::LEN)?;
+        call.on.will_overwrite(&mut totals)?;
+        let more = (call.len as u64, chunks.len, &mut totals);
+        call.launch("algo_reduce", chunks.count, &DynArg::all(&more))?;
+        conclude_exactly(call, &totals, result)
+    }
+}
+
+/// Adds up the [`SumWords`] in `totals`, and rounds them if `result` is a float.
+///
+/// # Safety
+/// The call is of a reproducible sum, and `result` has an element.
+pub(super) unsafe fn conclude_exactly(
+    call: &mut Call<'_, impl Submit>,
+    totals: &Buffer<i64>,
+    mut result: DynArg<'_>,
+) -> Result<()> {
+    let count = (totals.len() / SumWords::LEN) as u32;
+    // SAFETY: the kernel reads `count` totals, and writes only the output that it is told to.
+    let mut launch = |args: &[DynArg<'_>]| unsafe { call.launch_alone("algo_conclude", 1, args) };
+    if Element::from(result.data_type()).real().is_some() {
+        return launch(&DynArg::all(&(totals, count, 1_u32, Null, result)));
+    }
+    let words = one_element("result", &mut result, Element::of::<SumWords>())?.cast::<i64>()?;
+    launch(&DynArg::all(&(totals, count, 0_u32, words, Null)))
 }
 
 /// Lends a buffer for one total per chunk, as an argument.

@@ -8,6 +8,9 @@ use std::path::{Component, Path, PathBuf};
 use crate::error::Result;
 use crate::{Error, ErrorKind, Files, Includes, Sources, limits};
 
+/// The header that every program can include, and its text.
+const SUPPLIED: (&str, &str) = ("ucl/random.h", include_str!("../include/ucl/random.h"));
+
 pub(crate) struct Finder<'s> {
     sources: &'s Sources,
     /// Every file read so far.
@@ -53,7 +56,9 @@ impl<'s> Finder<'s> {
     fn search(&mut self, name: &Path, includer: Option<&Path>) -> Option<PathBuf> {
         let candidates = || self.folders(includer).map(|folder| folder.join(name));
         let embedded = candidates().chain([name.into()]).find_map(|path| self.embedded(&path));
-        if embedded.is_some() || self.sources.is_sealed {
+        if embedded.is_none() && name == Path::new(SUPPLIED.0) {
+            return Some(name.into());
+        } else if embedded.is_some() || self.sources.is_sealed {
             return embedded.cloned();
         }
         let path = (candidates().chain(name.is_absolute().then(|| name.into())))
@@ -87,6 +92,7 @@ impl<'s> Finder<'s> {
             let embedded = self.embedded(path).map(|path| &self.sources.embedded[path]);
             let bytes = match embedded.or(self.sources.seen.get(path)) {
                 Some(bytes) => bytes.clone(),
+                None if path == Path::new(SUPPLIED.0) => SUPPLIED.1.into(),
                 None if self.sources.is_sealed => return Err(not_saved(path)),
                 None => read_bounded(path)
                     .map_err(|cause| Error {

@@ -5,12 +5,17 @@
 //   ALGO_VALUE, _INDEX                                the types of a value and of the host's `usize`
 //   ALGO_REAL_BITS                                    the size of a floating-point value, or 0
 //   ALGO_SIGNED                                       whether an integer value has a sign
+//   ALGO_TOTAL_WORDS                                  for a sum that is that of reproducible.cl, or 0
 //   ALGO_BEATS, _WORST                                `<` or `>`, and the value that beats no other
 //   ALGO_LEFT, _RIGHT                                 the parameters of the user's operator
 //
 // An item adds a run of values to a total in three steps: it opens an `algo_partial`, gathers the
 // values in it, and closes it. Only for an exact sum is that other than the total itself.
 #pragma ucl only algo_ ALGO_
+
+#if ALGO_TOTAL_WORDS && !ALGO_REDUCE
+#error only a reduction of all elements takes the reproducible sum
+#endif
 
 #ifdef ALGO_CUSTOM
 #define ALGO_COMMUTES 0

@@ -37,6 +37,8 @@
 
 #if ALGO_MAP
 #include "ucl/algo/map.cl"
+#elif ALGO_TOTAL_WORDS
+#include "ucl/algo/reproducible.cl"
 #elif ALGO_CPU
 #include "ucl/algo/reduce_cpu.cl"
 #else

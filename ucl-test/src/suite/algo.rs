@@ -6,7 +6,9 @@ mod life;
 mod map;
 mod names;
 mod overflow;
+mod random;
 mod reduce;
+mod reproducible;
 mod scan;
 
 use ucl::algo::Operator;
@@ -14,7 +16,7 @@ use ucl::{DeviceKind, Pod, Source, Zeroable};
 
 use crate::Context;
 
-cases![modules: map, reduce, scan, compact, overflow, names, life, disguise];
+cases![modules: map, reduce, reproducible, random, scan, compact, overflow, names, life, disguise];
 
 /// Lengths around the edges of packs, tiles and chunks.
 fn lengths(cx: &Context) -> Vec<usize> {

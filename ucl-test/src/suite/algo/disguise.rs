@@ -6,7 +6,7 @@ use ucl::algo::{self, Compact, Operator, Reduce, Scan};
 use ucl::backend::{Binary, Compiler, Program};
 use ucl::{DeviceKind, Error, ErrorKind, Queue, Result, Source};
 
-use super::{compact, is_simulated, map, names, overflow, reduce, scan};
+use super::{compact, is_simulated, map, names, overflow, random, reduce, reproducible, scan};
 use crate::suite::chains::inspect_early_kernels;
 use crate::suite::rules::rig::bare;
 use crate::wrap::{Layer, Load};
@@ -15,6 +15,8 @@ use crate::{Context, Outcome, assert_fails};
 cases![
     gpu_maps_are_right,
     gpu_reductions_are_right,
+    gpu_reproducible_sums_are_right,
+    gpu_random_fills_are_right,
     gpu_scans_and_compaction_are_right,
     gpu_sums_are_exact_or_an_error,
     gpu_scans_and_conversions_find_what_does_not_fit,
@@ -88,6 +90,16 @@ fn gpu_reductions_are_right(cx: &Context) -> Outcome {
     reduce::check_order(&queue, LENGTHS)
 }
 
+fn gpu_reproducible_sums_are_right(cx: &Context) -> Outcome {
+    reproducible::check_singles(&gpu(cx, 256, 32)?, &[0, 17, 20_003])?;
+    // The last length would overflow the table's cells several times.
+    reproducible::check_doubles(&small_gpu(cx)?, &[0, 17, 5003, 140_007])
+}
+
+fn gpu_random_fills_are_right(cx: &Context) -> Outcome {
+    random::check_fills(&small_gpu(cx)?, &LENGTHS[..6])
+}
+
 fn gpu_scans_and_compaction_are_right(cx: &Context) -> Outcome {
     let queue = small_gpu(cx)?;
     scan::check_sums(&queue, LENGTHS)?;
@@ -154,6 +166,11 @@ fn compile_kernels_for_warps(cx: &Context, architecture: &str) -> Outcome {
     }
     sums!(u8 i32 i64 f64);
     let (x, mut bytes) = (queue.zeros::<f32>(300)?, queue.zeros::<u8>(300)?);
+    let (mut random, mut doubles) = (algo::Random::new(queue, 0)?, queue.zeros::<f64>(300)?);
+    compiles(random.normal(queue, &mut doubles, 0.0, 1.0));
+    compiles(random.integers(queue, &mut bytes, 1..7));
+    compiles(algo::reproducible_sum(queue, &doubles).map(drop));
+    compiles(algo::reproducible_sum(queue, &x).map(drop));
     let helpers = names::defining_each(|name| format!("#undef {name}\n#define {name} 2\n"));
     // SAFETY: nothing runs.
     unsafe {
