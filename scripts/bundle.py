@@ -14,7 +14,7 @@ from releases import RELEASES, ROOT, released_command
 # The other tests use no GPU, or need cargo.
 TESTS = ["conformance", "command", "backend", "bridge", "compile"]
 LIBRARIES_WITH_TESTS = ["ucl_cuda"]
-EXAMPLES_WITH_TESTS = ["bitonic", "cholesky", "heat", "md", "poisson"]
+EXAMPLES_WITH_TESTS = ["bitonic", "cholesky", "heat", "md", "photons", "poisson"]
 EXAMPLES_TO_RUN = ["cublas", "spectral", "faulty"]
 EXAMPLES_TO_TIME = ["md", "poisson"]
 PROGRAMS = ["ucl", "heat_mpi", *EXAMPLES_TO_RUN]

@@ -57,7 +57,8 @@ pub struct Operator {
 impl Operator {
     /// A built-in operator over numbers of type `element`.
     pub fn built_in(op: Op, element: DynType) -> Result<Self> {
-        require_number(element, matches!(op, Op::Norm | Op::ReproducibleSum)).map_err(|error| error.about(op.name()))?;
+        require_number(element, matches!(op, Op::Norm | Op::ReproducibleSum))
+            .map_err(|error| error.about(op.name()))?;
         let rule = Rule::built_in(op, element.data_type().into());
         Ok(Self { rule, result: op.result(element) })
     }

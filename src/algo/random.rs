@@ -186,7 +186,8 @@ fn integers(integer: Scalar, (least, greatest): (i128, i128)) -> Result<(Recipe,
     let (distribution, words) =
         if (least, greatest) == all { ("BITS", words) } else { ("INTEGERS", 2 * words) };
     let lowest = if cfg!(target_endian = "little") { 0..size } else { 16 - size..16 };
-    let numbers = [least, greatest - least + 1, 0].map(|it| it.to_ne_bytes()[lowest.clone()].into());
+    let numbers =
+        [least, greatest - least + 1, 0].map(|it| it.to_ne_bytes()[lowest.clone()].into());
     Ok((Recipe { distribution, element, words }, numbers))
 }
 

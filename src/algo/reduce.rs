@@ -8,8 +8,8 @@ use super::operand::{Element, refusal};
 use super::operator::{Operator, Rule, SumWords};
 use super::tiling::{COUNTER_WORDS, Chunks, Style, require_state};
 use crate::{
-    Args, Buffer, DataType, DynArg, DynBuffer, DynType, MemoryKind, MemoryMut, Null, Pod, Queue, Result,
-    Source, Submit, ViewMut,
+    Args, Buffer, DataType, DynArg, DynBuffer, DynType, MemoryKind, MemoryMut, Null, Pod, Queue,
+    Result, Source, Submit, ViewMut,
 };
 
 /// Many short chunks keep a CPU's running sums short, and so accurate.

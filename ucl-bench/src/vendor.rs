@@ -23,7 +23,8 @@ impl Vendor {
         let folder = tempfile::tempdir()?;
         std::fs::write(folder.path().join("entry.h"), include_str!("../kernels/vendor/entry.h"))?;
         std::fs::write(folder.path().join("vendor.cu"), source)?;
-        let toolkit = PathBuf::from(std::env::var_os("CUDA_HOME").unwrap_or("/usr/local/cuda".into()));
+        let toolkit =
+            PathBuf::from(std::env::var_os("CUDA_HOME").unwrap_or("/usr/local/cuda".into()));
         let nvcc = Some(toolkit.join("bin/nvcc")).filter(|it| it.exists()).unwrap_or("nvcc".into());
         let built = Command::new(nvcc)
             .current_dir(&folder)
@@ -51,7 +52,10 @@ impl Vendor {
         let words: Vec<u64> = arguments.iter().map(|argument| argument.word().0).collect();
         // SAFETY: `entry.h` gives each entry this type, and the caller vouches for the arguments.
         let status = unsafe {
-            self.0.get::<unsafe extern "C" fn(usize, *const u64) -> i32>(name)?(calls, words.as_ptr())
+            self.0.get::<unsafe extern "C" fn(usize, *const u64) -> i32>(name)?(
+                calls,
+                words.as_ptr(),
+            )
         };
         ensure!(status == 0, "`{name}` failed with status {status}");
         Ok(())

@@ -75,6 +75,11 @@ def tables(header: Header) -> dict[str, list[Row]]:
         "numbers": kinds(*NUMBERS),
         "kinds": kinds(*NUMBERS, ("char", "character(kind=c_char)", "UCL_I8")),
         "integers": kinds(*NUMBERS[2:4]),
+        "reals": kinds(*NUMBERS[4:6]),
+        "distributions": [
+            {"name": "uniform", "first": "low", "second": "high"},
+            {"name": "normal", "first": "mean", "second": "deviation"},
+        ],
         "texels": kinds(NUMBERS[2], NUMBERS[4]),
         "derived": kinds(("record", "type(record)", "described")),
         "ranks": ranks(*range(1, 16)),

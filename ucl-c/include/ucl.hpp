@@ -653,6 +653,20 @@ class target : public handle<ucl_target> {
     check(ucl_fail_if_set(get(), flag.get(), output.get(), message.c_str()));
   }
 
+  // Fills with random numbers, from a queue's random_generator. A range of integers has both its ends.
+  void random_bits(const view<uint64_t> &generator, const any_view &x) const {
+    check(ucl_random_bits(get(), generator.get(), x.get()));
+  }
+  void random_integers(const view<uint64_t> &generator, const any_view &x, int64_t least, int64_t greatest) const {
+    check(ucl_random_integers(get(), generator.get(), x.get(), least, greatest));
+  }
+  void random_uniform(const view<uint64_t> &generator, const any_view &x, double low = 0, double high = 1) const {
+    check(ucl_random_uniform(get(), generator.get(), x.get(), low, high));
+  }
+  void random_normal(const view<uint64_t> &generator, const any_view &x, double mean = 0, double deviation = 1) const {
+    check(ucl_random_normal(get(), generator.get(), x.get(), mean, deviation));
+  }
+
   // The built-in algorithms that do not wait. `op` is a UCL_OP_ constant, and `flags` has UCL_ALGO_ ones.
   void reduce_into(uint32_t op, const any_view &x, const any_view &result) const {
     check(ucl_reduce_into(get(), op, x.get(), result.get()));
@@ -797,6 +811,26 @@ class queue : public target {
   }
   void copy_to_image(const any_view &from, const ucl::image &to) const {
     check(ucl_copy_to_image(get(), from.get(), to.get()));
+  }
+
+  // The state of a generator of random numbers, which each fill moves on.
+  buffer<uint64_t> random_generator(uint64_t seed, uint64_t stream = 0, uint64_t position = 0) const {
+    return detail::make<buffer<uint64_t>>(ucl_random_new, get(), seed, stream, position);
+  }
+
+  // The exact sum of floats, rounded once; and the same in two steps, between which words can be added.
+  template <class T>
+  T reproducible_sum(const view<T> &x) const {
+    return reduce<T>(UCL_OP_REPRODUCIBLE_SUM, x);
+  }
+  std::array<int64_t, UCL_SUM_WORD_COUNT> sum_words(const any_view &x) const {
+    std::array<int64_t, UCL_SUM_WORD_COUNT> words{};
+    check(ucl_sum_words(get(), x.get(), words.data()));
+    return words;
+  }
+  template <class T>
+  T round_sum_words(const std::array<int64_t, UCL_SUM_WORD_COUNT> &words) const {
+    return detail::result<T>(ucl_round_sum_words, get(), words.data(), type_of<T>());
   }
 
   // The built-in algorithms that wait for their result.

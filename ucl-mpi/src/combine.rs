@@ -18,7 +18,8 @@ use mpi::traits::{CommunicatorCollectives, Equivalence};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Operation {
-    /// Their sum. MPI chooses the order, so rounding may depend on the number of ranks.
+    /// Their sum. MPI chooses the order, so rounding may depend on the number of ranks;
+    /// that of [`reproducible_sum`](crate::Cluster::reproducible_sum) does not.
     Sum,
     /// Their product.
     Product,

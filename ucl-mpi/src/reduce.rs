@@ -1,8 +1,10 @@
 //! Combining device memory across all ranks.
 
 use bytemuck::{Pod, Zeroable};
-use mpi::traits::{Communicator, Root};
-use ucl::{Error, ErrorKind, MemoryMut, Result};
+use mpi::collective::SystemOperation;
+use mpi::traits::{Communicator, CommunicatorCollectives, Root};
+use ucl::algo::{self, Real, SumWords};
+use ucl::{Error, ErrorKind, Memory, MemoryMut, Queue, Result};
 
 use crate::Cluster;
 use crate::combine::{Combine, Operation};
@@ -63,6 +65,23 @@ impl Cluster {
                 self.staging.spoil(&mut memory, error);
             }
         })
+    }
+
+    /// The [reproducible sum](algo::reproducible_sum) of the elements of all ranks, which all call
+    /// this. Its bits depend neither on the number of ranks nor on who has which elements.
+    pub fn reproducible_sum<T: Real>(
+        &self,
+        queue: &Queue,
+        x: &impl Memory<Element = T>,
+    ) -> Result<T> {
+        self.sum_of_words(queue, &self.agree(algo::sum_words(queue, x))?)
+    }
+
+    /// The same for each rank's exact sum, such as that of an expression.
+    pub fn sum_of_words<T: Real>(&self, queue: &Queue, mine: &SumWords) -> Result<T> {
+        let mut all = SumWords::ZERO;
+        self.communicator()?.all_reduce_into(&mine.0[..], &mut all.0[..], SystemOperation::sum());
+        self.agree(algo::round_sum_words(queue, &all))
     }
 }
 

@@ -22,6 +22,7 @@ fn op(name: &str) -> PyResult<Op> {
         ("argmin", ArgMin),
         ("argmax", ArgMax),
         ("norm", Norm),
+        ("reproducible_sum", Op::ReproducibleSum),
     ];
     choose("the operator", name, &all)
 }

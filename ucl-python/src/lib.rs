@@ -15,6 +15,7 @@ mod error;
 mod kernel;
 mod program;
 mod queue;
+mod random;
 mod shape;
 mod tune;
 mod types;
@@ -32,6 +33,7 @@ mod _ucl {
         kernel::Kernel,
         program::{Program, Source},
         queue::{Event, Graph, Node, Queue, Timer},
+        random::{random_integers, random_normal, random_uniform, round_sum_words, sum_words},
         shape::Shape,
         tune::{Variant, tune},
         types::{Type, number, spell},
@@ -39,4 +41,7 @@ mod _ucl {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_export]
+    const SUM_WORD_COUNT: usize = ucl::algo::SumWords::LEN;
 }

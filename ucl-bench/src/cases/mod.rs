@@ -11,6 +11,7 @@ mod overlap;
 mod pipeline;
 mod poisson;
 mod portable;
+mod random;
 mod scale;
 mod startup;
 mod tasks;
@@ -57,6 +58,8 @@ pub const CASES: &[(&str, Case)] = &[
     ("tasks", tasks::run),
     ("map", algo::map),
     ("reduce", algo::reduce),
+    ("reproducible_sum", random::reproducible),
+    ("random", random::run),
     ("scan", algo::scan),
     // Last, since it changes how the process allocates.
     ("scale", scale::run),

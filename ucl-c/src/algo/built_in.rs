@@ -27,6 +27,8 @@ pub const UCL_OP_ARGMIN: u32 = 5;
 pub const UCL_OP_ARGMAX: u32 = 6;
 /// The Euclidean norm of floats.
 pub const UCL_OP_NORM: u32 = 7;
+/// The exact sum of floats, rounded once, whose bits no order or device changes. Not for scans.
+pub const UCL_OP_REPRODUCIBLE_SUM: u32 = 8;
 
 /// A flag of an algorithm: its sums of integers wrap around.
 pub const UCL_ALGO_WRAPPING: u32 = 1;
@@ -44,6 +46,7 @@ pub(super) fn op_of(op: u32) -> Result<Op> {
         UCL_OP_ARGMIN => Op::ArgMin,
         UCL_OP_ARGMAX => Op::ArgMax,
         UCL_OP_NORM => Op::Norm,
+        UCL_OP_REPRODUCIBLE_SUM => Op::ReproducibleSum,
         _ => return Err(invalid(format!("{op} is no UCL_OP_ constant"))),
     })
 }

@@ -2,3 +2,5 @@
 
 mod built_in;
 mod own_code;
+mod random;
+mod sum_words;

@@ -376,6 +376,18 @@ TEST(raw_memory_is_lent_and_wrapped) {
   THROWS(IO, "mine", queue.lend({{x, false}}, [](auto, auto) { throw ucl::error(UCL_ERROR_IO, "mine"); }));
 }
 
+TEST(random_numbers_and_reproducible_sums_are_known) {
+  auto generator = queue.random_generator(0);
+  auto words = queue.zeros<uint32_t>(2);
+  auto x = queue.upload({1e30f, 0.f, 0.f, -1e30f});
+  queue.random_bits(generator, words.slice(0, 1));
+  queue.random_uniform(generator, x.slice(1, 1), 0, 1 << 24);
+  queue.random_integers(generator, words.slice(1, 1), 0, 999);
+  queue.random_normal(generator, x.slice(2, 1), 2, 0);
+  REQUIRE(queue.download(words)[0] == 0x6627e8d5 && queue.download(words)[1] == 605);
+  REQUIRE(queue.reproducible_sum(x) == 0xe169c7 && queue.round_sum_words<float>(queue.sum_words(x)) == 0xe169c7);
+}
+
 TEST(built_in_algorithms_give_their_results) {
   auto x = queue.upload({3.f, -4.f, 0.f}), one = queue.zeros<float>(1), out = queue.zeros<float>(3);
   REQUIRE(queue.sum(x) == -1 && queue.wrapping_sum(x) == -1 && queue.min(x) == -4 && queue.max(x) == 3 &&

@@ -47,6 +47,7 @@ const CASES: &[Case] = cases![
     reductions::overflow_in_a_later_chunk_leaves_no_half_result on 2,
     reductions::block_of_several_chunks_is_reduced_in_place on 2,
     reductions::disagreement_is_an_error_on_every_rank on 3,
+    reductions::reproducible_sum_is_the_same_for_any_number_of_ranks on 1 4,
     failures::failed_driver_call_gives_no_hang_and_no_wrong_data on 2,
     heat::strips_give_the_bits_of_one_device on 1 2 4,
 ];

@@ -1,4 +1,4 @@
-//! `all_reduce`.
+//! `all_reduce` and the reproducible sum.
 
 use ucl::{ErrorKind, Result};
 use ucl_mpi::{Cluster, Number, Operation};
@@ -135,5 +135,16 @@ pub fn disagreement_is_an_error_on_every_rank(cluster: &Cluster) -> Result<()> {
 
     cluster.all_reduce(&mut ones, Operation::Sum)?;
     assert_eq!(queue.download(&ones)?, [3; 4]);
+    Ok(())
+}
+
+pub fn reproducible_sum_is_the_same_for_any_number_of_ranks(cluster: &Cluster) -> Result<()> {
+    let (queue, rank, ranks) = (cluster.device().queue()?, cluster.rank(), cluster.size());
+    let term = |i: i32| (i128::from(i * 7919 % 10_007 - 5003) << (i % 90)) as f32;
+    // The last of several ranks has nothing.
+    let holders = (ranks - 1).max(1);
+    let mine: Vec<f32> = (0..30_000).filter(|i| i % holders == rank).map(term).collect();
+    let exact: i128 = (0..30_000).map(|i| term(i) as i128).sum();
+    assert_eq!(cluster.reproducible_sum(&queue, &queue.upload(&mine)?)?, exact as f32);
     Ok(())
 }

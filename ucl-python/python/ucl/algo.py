@@ -35,10 +35,11 @@ if TYPE_CHECKING:
 __all__ = [
     "Compact", "Map", "Operator", "Reduce", "Scan", "argmax", "argmin", "compact", "dot",
     "exclusive_sum", "inclusive_sum", "max", "min", "norm", "sum",
+    "reproducible_sum", "round_sum_words", "sum_words",
 ]  # fmt: skip
 
 _On: TypeAlias = Queue | Graph | None
-_BuiltIn: TypeAlias = Literal["sum", "wrapping_sum", "min", "max", "argmin", "argmax", "norm"]
+_BuiltIn: TypeAlias = Literal["sum", "wrapping_sum", "min", "max", "argmin", "argmax", "norm", "reproducible_sum"]
 _INDEX = np.dtype(np.uint64)
 
 
@@ -86,13 +87,40 @@ def _reduce(call: Call, name: str, dtype: DType, out: Any, submit: Callable[[Arr
 
 def _built_in(name: _BuiltIn, x: Any, out: Any, queue: _On) -> Any:
     call = _begin(name, queue, (x, out))
-    values = _terms(call, x) if "sum" in name else call.array(x, False)
+    values = _terms(call, x) if name in ("sum", "wrapping_sum") else call.array(x, False)
     return _reduce(call, name, values.dtype, out, lambda to: _ucl.reduce(call.on, name, values, to))
 
 
 def sum(x: Any, *, wrap: bool = False, out: Any = None, queue: _On = None) -> Any:
     """The sum of the elements, in their own type, or the number of true ones. Integers may `wrap` around."""
     return _built_in("wrapping_sum" if wrap else "sum", x, out, queue)
+
+
+def reproducible_sum(x: Any, *, out: Any = None, queue: _On = None) -> Any:
+    """The exact sum of floats, rounded once. No order or device changes its bits."""
+    return _built_in("reproducible_sum", x, out, queue)
+
+
+def _waiting(call: Call) -> Queue:
+    if not isinstance(call.on, Queue):
+        raise InvalidError(f"{call.subject}: it waits, so it needs a queue")
+    return call.on
+
+
+def sum_words(x: Any, *, queue: Queue | None = None) -> Any:
+    """The exact sum of floats, as a NumPy array of `int64`. Add such sums with `+` or `MPI.SUM`."""
+    call = _begin("sum_words", queue, (x,))
+    on, values = _waiting(call), call.array(x, False)
+    return np.array(call.run(lambda: _ucl.sum_words(on, values)), np.int64)
+
+
+def round_sum_words(words: Any, dtype: DTypeLike = float, *, queue: Queue | None = None) -> Any:
+    """The float that is nearest to a sum from `sum_words`."""
+    on, words = _waiting(_begin("round_sum_words", queue, ())), np.asarray(words)
+    if words.shape != (_ucl.SUM_WORD_COUNT,) or words.dtype != np.int64:
+        raise ArgumentError(f"round_sum_words: it takes {_ucl.SUM_WORD_COUNT} integers of `int64`")
+    real = native(np.dtype(dtype))
+    return np.frombuffer(_ucl.round_sum_words(on, words.tolist(), type_of(real)), real)[0]
 
 
 def min(x: Any, *, out: Any = None, queue: _On = None) -> Any:

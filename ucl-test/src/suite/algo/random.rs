@@ -131,7 +131,8 @@ fn header_gives_the_published_answers_in_both_languages(cx: &Context) -> Outcome
 }
 
 fn header_serves_a_maps_helpers(cx: &Context) -> Outcome {
-    let helpers = Source::from_text("#define seed 1\n#define x 2\n#include \"ucl/random.h\"\n#undef x");
+    let helpers =
+        Source::from_text("#define seed 1\n#define x 2\n#include \"ucl/random.h\"\n#undef x");
     let map = Map::new("at, y", "y = ucl_philox(0, 0, at).x").with(helpers);
     // SAFETY: the code touches only its own elements.
     let words: Vec<u32> = unsafe { map.apply(cx.queue(), &[0_u32], ())? };
@@ -143,8 +144,10 @@ pub(super) fn check_fills(queue: &Queue, lengths: &[usize]) -> Outcome {
     // The counter's low word overflows on the way.
     let block = u64::from(u32::MAX) - 3;
     for &len in lengths {
-        let expected: Vec<_> = draws(STREAM, block, 1, len).into_iter().map(|it| it as u32).collect();
-        for cuts in [vec![0, len], vec![0, len.min(1), len.min(2), (len / 2).max(len.min(2)), len]] {
+        let expected: Vec<_> =
+            draws(STREAM, block, 1, len).into_iter().map(|it| it as u32).collect();
+        for cuts in [vec![0, len], vec![0, len.min(1), len.min(2), (len / 2).max(len.min(2)), len]]
+        {
             let mut random = Random::at(queue, SEED, STREAM, 4 * block)?;
             let (mut x, start) = (queue.zeros::<u32>(len + 8)?, cuts.len() / 4);
             for cut in cuts.windows(2) {
@@ -176,7 +179,8 @@ fn integers_cover_their_range(cx: &Context) -> Outcome {
     random.integers(queue, &mut wide, -(1 << 62)..=i64::MAX)?;
     // Three quarters of the upper half.
     let scaled = |bits: u128| (((bits >> 2) * 3) >> 64) as i128 - (1 << 62);
-    let expected: Vec<_> = draws(STREAM, 0, 4, len).into_iter().map(|it| scaled(it) as i64).collect();
+    let expected: Vec<_> =
+        draws(STREAM, 0, 4, len).into_iter().map(|it| scaled(it) as i64).collect();
     assert_same(&queue.download(&wide)?, &expected);
     Ok(())
 }
@@ -187,7 +191,8 @@ fn uniform_numbers_have_known_bits_and_stay_in_range(cx: &Context) -> Outcome {
     // The last range has one number.
     for range in [0.0..1.0, -0.3..7.1, 1.0..1.0_f32.next_up()] {
         Random::at(queue, SEED, STREAM, 0)?.uniform(queue, &mut singles, range.clone())?;
-        let scaled = |bits| (unit(bits, 32, 23) as f32).mul_add(range.end - range.start, range.start);
+        let scaled =
+            |bits| (unit(bits, 32, 23) as f32).mul_add(range.end - range.start, range.start);
         let expected = draws(STREAM, 0, 1, len).into_iter().map(scaled);
         let expected: Vec<_> = expected.map(|it| it.min(range.end.next_down())).collect();
         assert_same(&queue.download(&singles)?, &expected);
@@ -205,11 +210,15 @@ fn normal_numbers_are_box_and_mullers(cx: &Context) -> Outcome {
     let (queue, len) = (cx.queue(), 20_000);
     let expected = |words: usize| -> Vec<f64> {
         let draws = draws(STREAM, (words as u64) << 62, 2 * words, len / 2).into_iter();
-        draws.flat_map(|bits| normal_pair(bits, 32 * words as u32)).map(|it| 5.0 + it / 2.0).collect()
+        draws
+            .flat_map(|bits| normal_pair(bits, 32 * words as u32))
+            .map(|it| 5.0 + it / 2.0)
+            .collect()
     };
     // The reference itself is normal: 68.27% lie within a deviation, and the moments fit.
     for numbers in [expected(1), expected(2)] {
-        let mean = |f: fn(f64) -> f64| numbers.iter().map(|x| f(2.0 * (x - 5.0))).sum::<f64>() / 2e4;
+        let mean =
+            |f: fn(f64) -> f64| numbers.iter().map(|x| f(2.0 * (x - 5.0))).sum::<f64>() / 2e4;
         let found = [mean(|z| z), mean(|z| z * z), mean(|z| z.powi(4) / 9.0)];
         assert_near(found, &[0.0, 1.0, 1.0 / 3.0], 0.035);
         assert_near([mean(|z| f64::from(u8::from(z.abs() < 1.0)))], &[0.6827], 0.012);
@@ -233,7 +242,11 @@ fn each_replay_draws_anew(cx: &Context) -> Outcome {
     random.integers(&graph, &mut x, ..)?;
     let stream: Vec<_> = draws(STREAM, 0, 1, 4 * len).into_iter().map(|it| it as u32).collect();
     for (turn, expected) in stream.chunks(len).enumerate() {
-        if turn == 2 { random.integers(queue, &mut x, ..)? } else { queue.replay(&graph)? }
+        if turn == 2 {
+            random.integers(queue, &mut x, ..)?
+        } else {
+            queue.replay(&graph)?
+        }
         assert_same(&queue.download(&x)?, expected);
     }
     Ok(())

@@ -94,8 +94,8 @@ fn words_of_any_parts_add_up_to_the_same_bits(cx: &Context) -> Outcome {
         }
         assert_eq!(algo::round_sum_words::<f32>(queue, &words)?, exact as f32);
     }
-    let [plus, minus] = [f32::INFINITY, f32::NEG_INFINITY]
-        .map(|it| algo::sum_words(queue, &queue.upload(&[it])?));
+    let [plus, minus] =
+        [f32::INFINITY, f32::NEG_INFINITY].map(|it| algo::sum_words(queue, &queue.upload(&[it])?));
     let (plus, minus) = (plus?, minus?);
     assert_eq!(algo::round_sum_words::<f32>(queue, &(minus + minus))?, f32::NEG_INFINITY);
     assert!(algo::round_sum_words::<f32>(queue, &(plus + minus))?.is_nan());
