@@ -254,6 +254,9 @@
 // The Euclidean norm of floats.
 #define UCL_OP_NORM 7
 
+// The exact sum of floats, rounded once, whose bits no order or device changes. Not for scans.
+#define UCL_OP_REPRODUCIBLE_SUM 8
+
 // A flag of an algorithm: its sums of integers wrap around.
 #define UCL_ALGO_WRAPPING 1
 
@@ -262,6 +265,9 @@
 
 // A compaction keeps the first elements if its output is too short, which is otherwise an error.
 #define UCL_ALGO_TRUNCATING 4
+
+// The number of words in an exact sum of floats.
+#define UCL_SUM_WORD_COUNT 72
 
 // What a function returns. A later release may add errors.
 enum ucl_status
@@ -1241,6 +1247,45 @@ ucl_status ucl_algorithm_result(ucl_queue *queue,
                                 size_t count,
                                 ucl_type type,
                                 void *result);
+
+// A generator of random numbers: a buffer of these three UCL_U64. Each fill moves its position on,
+// and so does each replay of a graph.
+ucl_status ucl_random_new(ucl_queue *queue,
+                          uint64_t seed,
+                          uint64_t stream,
+                          uint64_t position,
+                          ucl_buffer **generator);
+
+// Fills a buffer with random integers of the whole range of their type.
+ucl_status ucl_random_bits(ucl_target *target, ucl_buffer *generator, ucl_buffer *x);
+
+// The same with integers from `least` up to and with `greatest`.
+ucl_status ucl_random_integers(ucl_target *target,
+                               ucl_buffer *generator,
+                               ucl_buffer *x,
+                               int64_t least,
+                               int64_t greatest);
+
+// The same with floats from `low` to just below `high`.
+ucl_status ucl_random_uniform(ucl_target *target,
+                              ucl_buffer *generator,
+                              ucl_buffer *x,
+                              double low,
+                              double high);
+
+// The same with normal floats.
+ucl_status ucl_random_normal(ucl_target *target,
+                             ucl_buffer *generator,
+                             ucl_buffer *x,
+                             double mean,
+                             double deviation);
+
+// Waits for the exact sum of floats, as UCL_SUM_WORD_COUNT integers. Such sums can be added word by
+// word in any order, as by MPI_SUM.
+ucl_status ucl_sum_words(ucl_queue *queue, ucl_buffer *x, int64_t *words);
+
+// Waits for the UCL_F32 or UCL_F64 that is nearest to such a sum.
+ucl_status ucl_round_sum_words(ucl_queue *queue, const int64_t *words, ucl_type type, void *result);
 
 // Page-locks `count` elements of your own memory as a pinned buffer, so that ucl_buffer_copy moves them
 // without waiting. Use them only while no pending work conflicts. Keep them until the buffer and
