@@ -89,9 +89,9 @@ impl Tiling {
         // The block, and the bytes that each item holds at once.
         let (block, held) = match algorithm {
             Algorithm::Map => (256, 16),
-            // Two blocks fit a multiprocessor, and keep its loads busy while they add.
+            // It holds two tiles, and two blocks have to fit a multiprocessor.
             Algorithm::Reduce(rule) if rule.is_reproducible() => {
-                (512, 128 / streams.clone().count().max(1))
+                (512, 64 / streams.clone().count().max(1))
             }
             // Small blocks spread a short vector over more multiprocessors.
             Algorithm::Reduce(_) if style == Style::Warps && len <= SHORT => (128, 64),

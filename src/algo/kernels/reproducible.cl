@@ -1,7 +1,7 @@
 // The sum of floats that is exact until it is rounded, once. Integers alone are added, so no order
 // matters, and the time does not depend on the values.
 //
-// A total is ALGO_TOTAL_WORDS words: digits, of which number d counts units of 2^(32 d - 1074), and
+// A total is ALGO_TOTAL_WORDS words: digits, of which number d counts units of 2^(32 d - 1075), and
 // then whether there was a NaN, an infinity, and a negative one. A digit has 64 bits, so totals can be
 // added word by word.
 //
@@ -12,7 +12,7 @@
 #define ALGO_DIGITS (ALGO_TOTAL_WORDS - 3)
 #define ALGO_ITEM ((uint)get_local_id(0))
 
-// ALGO_BASE is the bit of a total at which the least subnormal number stands.
+// ALGO_BASE is the bit of a total just below that of the least subnormal number.
 #if ALGO_REAL_BITS == 32
 typedef uint algo_bits;
 typedef int algo_signed;
@@ -57,25 +57,26 @@ typedef int algo_cell;
 // The greatest upper word of an item's terms, with a sign and without. They show what is not finite,
 // with no branch. Such a term spoils the digits, which then do not matter.
 typedef struct { int positive; uint negative; } algo_extremes;
-#define ALGO_UPPER_INFINITY ((uint)(ALGO_INFINITY >> (ALGO_REAL_BITS - 32)))
+#define ALGO_LOWER_BITS (ALGO_REAL_BITS - 32)
+#define ALGO_UPPER_INFINITY ((uint)(ALGO_INFINITY >> ALGO_LOWER_BITS))
+#define ALGO_LEADING_ONE (1u << (ALGO_FRACTION - ALGO_LOWER_BITS))
 
 ALGO_INLINE void algo_add(algo_value term, __local algo_cell *column, algo_extremes *extremes) {
-    const algo_bits bits = ALGO_AS_BITS(term), size = bits & ~ALGO_SIGN;
-    const uint upper = ALGO_REAL_BITS == 32 ? bits : (uint)(bits >> (ALGO_REAL_BITS - 32)) | min((uint)bits, 1u);
-    extremes->positive = max(extremes->positive, (int)upper);
-    extremes->negative = max(extremes->negative, upper);
-    const uint place = max((uint)(size >> ALGO_FRACTION), 1u) - 1, shift = place % ALGO_STEP;
-    const algo_signed whole = size - ((algo_bits)place << ALGO_FRACTION), number = (int)upper < 0 ? -whole : whole;
+    const uint upper = ALGO_AS_BITS(term) >> ALGO_LOWER_BITS, lower = ALGO_LOWER_BITS ? (uint)ALGO_AS_BITS(term) : 0;
+    extremes->positive = max(extremes->positive, (int)(upper | min(lower, 1u)));
+    extremes->negative = max(extremes->negative, upper | min(lower, 1u));
+    // A subnormal number has no leading one, and the place of the least normal ones.
+    const uint size = upper & INT_MAX, place = max(size / ALGO_LEADING_ONE, 1u), shift = place % ALGO_STEP;
+    const algo_signed whole = (algo_bits)min(size, upper % ALGO_LEADING_ONE | ALGO_LEADING_ONE) << ALGO_LOWER_BITS | lower;
+    const algo_signed number = (int)upper < 0 ? -whole : whole;
     const algo_bits shifted = (algo_bits)number << shift;
-    column += place / ALGO_STEP * ALGO_COLUMNS;
-#if ALGO_PIECES == 1
-    ALGO_ADD(column, (algo_signed)shifted);
-#else
-    ALGO_EACH(piece, ALGO_PIECES - 1) {
-        ALGO_ADD(column + piece * (ALGO_PIECE / ALGO_STEP * ALGO_COLUMNS), (algo_cell)(shifted >> piece * ALGO_PIECE & ((1UL << ALGO_PIECE) - 1)));
+    // In bytes, NVIDIA's compiler works the address out once for all pieces.
+    __local algo_cell *cell = (__local algo_cell *)((__local char *)column + (place - shift) * (ALGO_COLUMNS * (uint)sizeof(algo_cell) / ALGO_STEP));
+    ALGO_EACH(piece, ALGO_PIECES) {
+        if (piece + 1 < ALGO_PIECES) ALGO_ADD(cell, (algo_cell)(shifted >> piece * ALGO_PIECE & ((1UL << ALGO_PIECE) - 1)));
+        else ALGO_ADD(cell, (algo_cell)(ALGO_REAL_BITS == 32 ? (algo_signed)shifted >> ALGO_LAST_PIECE : number >> (ALGO_LAST_PIECE - shift)));
+        cell += ALGO_PIECE / ALGO_STEP * ALGO_COLUMNS;
     }
-    ALGO_ADD(column + ALGO_LAST_PIECE / ALGO_STEP * ALGO_COLUMNS, (algo_cell)(number >> (ALGO_LAST_PIECE - shift)));
-#endif
 }
 
 ALGO_INLINE void algo_add_pack(ALGO_PARAMETERS, algo_pack *pack, ulong at, ulong end, bool whole, __local algo_cell *column, algo_extremes *extremes) {
@@ -135,12 +136,16 @@ ALGO_KERNEL algo_reduce(ALGO_KERNEL_PARAMETERS, ulong len, ulong chunk, __global
         }
     }
 #else
+    const uint offset = ALGO_ITEM * ALGO_WIDTH, stride = ALGO_BLOCK * ALGO_WIDTH;
+    algo_pack packs[ALGO_ROWS], next[ALGO_ROWS];
+    if (start + ALGO_TILE <= end) ALGO_EACH(row, ALGO_ROWS) algo_load(ALGO_ARGUMENTS, &next[row], start + offset + row * stride, end, true);
 #pragma nounroll
     for (uint tiles = 1; start + ALGO_TILE <= end; start += ALGO_TILE, ++tiles) {
-        const ulong first = start + ALGO_ITEM * ALGO_WIDTH;
-        algo_pack packs[ALGO_ROWS];
-        ALGO_EACH(row, ALGO_ROWS) algo_load(ALGO_ARGUMENTS, &packs[row], first + row * ALGO_BLOCK * ALGO_WIDTH, end, true);
-        ALGO_EACH(row, ALGO_ROWS) algo_add_pack(ALGO_ARGUMENTS, &packs[row], first + row * ALGO_BLOCK * ALGO_WIDTH, end, true, column, &extremes);
+        ALGO_EACH(row, ALGO_ROWS) packs[row] = next[row];
+        if (start + 2 * ALGO_TILE <= end) ALGO_EACH(row, ALGO_ROWS) algo_load(ALGO_ARGUMENTS, &next[row], start + ALGO_TILE + offset + row * stride, end, true);
+        // The next tile arrives while this one is added. Without this, the compiler puts its loads off.
+        barrier(CLK_LOCAL_MEM_FENCE);
+        ALGO_EACH(row, ALGO_ROWS) algo_add_pack(ALGO_ARGUMENTS, &packs[row], start + offset + row * stride, end, true, column, &extremes);
         if (tiles % ALGO_TILES == 0) algo_drain(table, sums);
     }
 #endif
@@ -164,6 +169,7 @@ ALGO_KERNEL algo_reduce(ALGO_KERNEL_PARAMETERS, ulong len, ulong chunk, __global
 // Leaves 32 bits in each digit but the last, and says whether the total, or its negation, is below 0.
 ALGO_INLINE bool algo_carry(__local ulong *total, bool negates) {
     ulong digit = 0;
+#pragma unroll 8
     for (uint at = 0; at < ALGO_DIGITS; ++at) {
         digit = (ulong)((long)digit >> 32) + (negates ? -total[at] : total[at]);
         total[at] = at + 1 < ALGO_DIGITS ? (ulong)(uint)digit : digit;
@@ -176,29 +182,35 @@ ALGO_INLINE algo_bits algo_round(__local const ulong *total) {
     int top = ALGO_DIGITS - 1;
     if (total[top]) return ALGO_INFINITY;
     while (top > 0 && !total[top]) --top;
-    const int least = max(32 * top + 63 - (int)clz(total[top]) - ALGO_FRACTION, ALGO_BASE);
+    const int least = max(32 * top + 63 - (int)clz(total[top]) - ALGO_FRACTION, ALGO_BASE + 1);
     // Those bits, and the one below them.
-    ulong bits = 0;
-    bool has_rest = false;
-    for (int at = 0; at <= top; ++at) {
+    ulong bits = 0, rest = 0;
+    for (int at = 0; at < top - 2; ++at) rest |= total[at];
+    for (int at = max(top - 2, 0); at <= top; ++at) {
         const int shift = 32 * at - (least - 1);
         bits |= shift >= 0 ? total[at] << shift : shift > -32 ? total[at] >> -shift : 0;
-        has_rest |= shift < 0 && (shift > -32 ? total[at] << (64 + shift) : total[at]) != 0;
+        rest |= shift >= 0 ? 0 : shift > -32 ? total[at] << (64 + shift) : total[at];
     }
-    const ulong whole = (bits >> 1) + (bits & 1 && (has_rest || bits & 2));
-    return min(((ulong)(least - ALGO_BASE) << ALGO_FRACTION) + whole, (ulong)ALGO_INFINITY);
+    const ulong whole = (bits >> 1) + (bits & 1 && (rest || bits & 2));
+    return min(((ulong)(least - ALGO_BASE - 1) << ALGO_FRACTION) + whole, (ulong)ALGO_INFINITY);
 }
 
 // Groups of items that each add up some of the totals.
 #define ALGO_GROUPS (ALGO_BLOCK < ALGO_TOTAL_WORDS ? 1 : ALGO_BLOCK / ALGO_TOTAL_WORDS)
+// How many words an item loads at once, so that it waits for memory less often.
+#define ALGO_BATCH (ALGO_CPU ? 1 : 8)
 
 // Adds totals, and stores theirs in `words` or, rounded, in `result`.
 ALGO_KERNEL algo_conclude(__global const long *totals, uint count, uint rounds, __global long *words, __global algo_value *result ALGO_FLAG) {
     __local ulong total[ALGO_GROUPS * ALGO_TOTAL_WORDS];
-    for (uint own = ALGO_ITEM; own < ALGO_GROUPS * ALGO_TOTAL_WORDS; own += ALGO_BLOCK) {
+    const uint len = count * ALGO_TOTAL_WORDS, stride = ALGO_GROUPS * ALGO_TOTAL_WORDS;
+    for (uint own = ALGO_ITEM; own < stride; own += ALGO_BLOCK) {
         ulong sum = 0;
-#pragma unroll 16
-        for (uint at = own; at < count * ALGO_TOTAL_WORDS; at += ALGO_GROUPS * ALGO_TOTAL_WORDS) sum += totals[at];
+        for (uint at = own; at < len; at += ALGO_BATCH * stride) {
+            ulong batch[ALGO_BATCH];
+            ALGO_EACH(next, ALGO_BATCH) batch[next] = totals[min(at + next * stride, len - 1)];
+            ALGO_EACH(next, ALGO_BATCH) sum += at + next * stride < len ? batch[next] : 0;
+        }
         total[own] = sum;
     }
     barrier(CLK_LOCAL_MEM_FENCE);

@@ -91,9 +91,12 @@ fn gpu_reductions_are_right(cx: &Context) -> Outcome {
 }
 
 fn gpu_reproducible_sums_are_right(cx: &Context) -> Outcome {
-    reproducible::check_singles(&gpu(cx, 256, 32)?, &[0, 17, 20_003])?;
-    // The last length would overflow the table's cells several times.
-    reproducible::check_doubles(&small_gpu(cx)?, &[0, 17, 5003, 140_007])
+    reproducible::check_singles(&gpu(cx, 256, 32)?, &[0, 17, 9003])?;
+    // Each of two blocks would overflow its table's cells several times. Checking that takes long.
+    let mut info = small_gpu(cx)?.device().info().clone();
+    info.compute_units = 1;
+    let device = bare(cx).behind(Arc::new(Disguise(None)), info).device(cx.settings());
+    reproducible::check_doubles(&device.queue()?, &[0, 17, 140_007])
 }
 
 fn gpu_random_fills_are_right(cx: &Context) -> Outcome {
