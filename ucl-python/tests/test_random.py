@@ -31,7 +31,7 @@ def test_each_replay_draws_anew_and_the_state_restarts() -> None:
 
 
 def test_mistakes_are_refused() -> None:
-    with pytest.raises(ucl.ArgumentError, match="does not fit `u8`"):
+    with pytest.raises(ucl.ArgumentError, match="does not fit `uint8`"):
         Generator(0).integers(0, 257, 4, np.uint8)
     with pytest.raises(ucl.ArgumentError, match="`size` or `out`"):
         Generator(0).uniform()

@@ -33,13 +33,30 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 __all__ = [
-    "Compact", "Map", "Operator", "Reduce", "Scan", "argmax", "argmin", "compact", "dot",
-    "exclusive_sum", "inclusive_sum", "max", "min", "norm", "sum",
-    "reproducible_sum", "round_sum_words", "sum_words",
+    "Compact",
+    "Map",
+    "Operator",
+    "Reduce",
+    "Scan",
+    "argmax",
+    "argmin",
+    "compact",
+    "dot",
+    "exclusive_sum",
+    "inclusive_sum",
+    "max",
+    "min",
+    "norm",
+    "reproducible_sum",
+    "round_sum_words",
+    "sum",
+    "sum_words",
 ]  # fmt: skip
 
 _On: TypeAlias = Queue | Graph | None
-_BuiltIn: TypeAlias = Literal["sum", "wrapping_sum", "min", "max", "argmin", "argmax", "norm", "reproducible_sum"]
+_BuiltIn: TypeAlias = Literal[
+    "sum", "wrapping_sum", "min", "max", "argmin", "argmax", "norm", "reproducible_sum"
+]
 _INDEX = np.dtype(np.uint64)
 
 
