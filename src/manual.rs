@@ -22,6 +22,9 @@ struct Algorithms;
 #[doc = include_str!("../docs/random.md")]
 struct RandomNumbers;
 
+#[doc = include_str!("../docs/segments.md")]
+struct Segments;
+
 #[doc = include_str!("../docs/flow.md")]
 struct Flow;
 

@@ -39,8 +39,7 @@ impl Algorithm {
 
     /// The bytes of a chunk's total.
     pub fn state_size(&self) -> usize {
-        let exact = if let Self::Reduce(rule) = self { rule.exact_words() } else { None };
-        exact.map_or_else(|| self.held_size(), |words| words * size_of::<u64>())
+        if let Self::Reduce(rule) = self { rule.reduction_size() } else { self.held_size() }
     }
 
     /// Whether it sets every element of an output that the code uses so, and reads none.

@@ -12,6 +12,10 @@
 //! # Ok::<(), ucl::Error>(())
 //! ```
 
+mod indexed;
+
+pub use indexed::*;
+
 use super::built_in::{ITSELF, compact_flagged, compact_flagged_into};
 use super::call::Blame;
 use super::function::Function;

@@ -18,8 +18,10 @@ macro_rules! kernel_file {
 }
 
 /// The first includes those of the rest that a program needs.
-const KERNEL_FILES: [(&str, &str); 13] = [
+pub(super) const KERNEL_FILES: &[(&str, &str)] = &[
     kernel_file!("program.cl"),
+    kernel_file!("common.cl"),
+    kernel_file!("restarts.cl"),
     kernel_file!("checks.cl"),
     kernel_file!("exact_sum.cl"),
     kernel_file!("elements.cl"),
@@ -99,7 +101,7 @@ impl Recipe {
         let settings = format!("#pragma ucl only algo_ ALGO_\n{}{text}", types.inferred);
         source = source.embed("<parameters>", types.named).file("<parameters>");
         source = source.embed("<settings>", settings).file("<settings>");
-        let files = KERNEL_FILES.into_iter();
+        let files = KERNEL_FILES.iter().copied();
         let source = files.fold(source, |source, (name, text)| source.embed(name, text));
         Ok(source.file(KERNEL_FILES[0].0))
     }

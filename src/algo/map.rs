@@ -79,7 +79,7 @@ impl Map {
         queue.download(&output)
     }
 
-    unsafe fn submit(&self, on: &impl Submit, args: Vec<DynArg<'_>>) -> Result<()> {
+    pub(super) unsafe fn submit(&self, on: &impl Submit, args: Vec<DynArg<'_>>) -> Result<()> {
         let mut call = Call::new(on, &self.0, Algorithm::Map, args, &[], None)?;
         let device = on.device().info();
         let most = match call.tiling.style {

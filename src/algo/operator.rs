@@ -14,19 +14,22 @@ mod sealed {
 /// An integer of up to 64 bits, `f32` or `f64`.
 pub trait Number: Pod + sealed::Sealed {}
 
+/// An integer of up to 64 bits.
+pub trait Integer: Number {}
+
 /// `f32` or `f64`.
 pub trait Real: Number {}
 
 macro_rules! numbers {
-    ($($number:ty),*) => {$(
+    ($kind:ident: $($number:ty),*) => {$(
         impl sealed::Sealed for $number {}
         impl Number for $number {}
+        impl $kind for $number {}
     )*};
 }
 
-numbers!(i8, u8, i16, u16, i32, u32, i64, u64, isize, usize, f32, f64);
-impl Real for f32 {}
-impl Real for f64 {}
+numbers!(Integer: i8, u8, i16, u16, i32, u32, i64, u64, isize, usize);
+numbers!(Real: f32, f64);
 
 /// How a [`Reduce`](super::Reduce) or [`Scan`](super::Scan) combines values into a `T`.
 #[derive(Clone, Debug)]
@@ -73,6 +76,8 @@ pub(super) struct Rule {
     kind: Kind,
     /// What the expression is converted to.
     value: Element,
+    /// Whether it is wrapped as in `kernels/restarts.cl`.
+    restarts: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -183,21 +188,26 @@ impl Rule {
             Op::Norm => Kind::Norm,
             Op::ReproducibleSum => Kind::Reproducible { is_rounded: true },
         };
-        Self { kind, value }
+        Self { kind, value, restarts: false }
     }
 
     pub fn custom(parameters: &str, expression: &str, identity: &str, value: Element) -> Self {
         let (combine, identity) =
             (Function::new(parameters, expression), Function::new("", identity));
-        Self { kind: Kind::Custom { combine, identity }, value }
+        Self { kind: Kind::Custom { combine, identity }, value, restarts: false }
     }
 
     pub fn sum_of_products(value: Element) -> Self {
-        Self { kind: Kind::CheckedSum { of_products: true }, value }
+        Self { kind: Kind::CheckedSum { of_products: true }, value, restarts: false }
+    }
+
+    /// The same built-in operator for a scan by segment, whose terms come from `algo_term`.
+    pub fn restarting(self) -> Self {
+        Self { restarts: true, ..self }
     }
 
     pub fn sum_words(value: Element) -> Self {
-        Self { kind: Kind::Reproducible { is_rounded: false }, value }
+        Self { kind: Kind::Reproducible { is_rounded: false }, value, restarts: false }
     }
 
     /// Whether its reduction is that of `kernels/reproducible.cl`.
@@ -212,7 +222,7 @@ impl Rule {
     /// The type that the expression's values have to fit.
     pub fn target(&self) -> Option<Scalar> {
         let is_free = matches!(self.kind, Kind::Sum | Kind::CheckedSum { of_products: true });
-        self.value.scalar().filter(|scalar| scalar.is_float() || !is_free)
+        self.value.scalar().filter(|scalar| !self.restarts && (scalar.is_float() || !is_free))
     }
 
     /// The same, if it is an integer.
@@ -232,7 +242,7 @@ impl Rule {
     }
 
     /// The 64-bit words of that reduction's state: a term's, and one for the carries.
-    pub fn exact_words(&self) -> Option<usize> {
+    fn exact_words(&self) -> Option<usize> {
         self.term_bits().map(|bits| bits.div_ceil(64) + 1)
     }
 
@@ -246,11 +256,18 @@ impl Rule {
 
     /// The size of `algo_state` in `kernels/operators.cl`.
     pub fn state_size(&self) -> usize {
-        match self.kind {
+        let size = match self.kind {
             Kind::Position { .. } => 2 * size_of::<u64>(),
             Kind::Norm => 3 * self.value.size,
             _ => self.value.size,
-        }
+        };
+        let alignment = self.result().size.max(size_of::<u32>());
+        if self.restarts { size.next_multiple_of(alignment) + alignment } else { size }
+    }
+
+    /// The same in a reduction, whose integer sums are exact.
+    pub fn reduction_size(&self) -> usize {
+        self.exact_words().map_or_else(|| self.state_size(), |words| words * size_of::<u64>())
     }
 
     pub fn embed(&self, source: Source) -> Source {
@@ -294,6 +311,7 @@ impl Rule {
             define("TOTAL_WORDS", if self.is_reproducible() { SumWords::LEN } else { 0 }),
             define("BEATS", if is_max { ">" } else { "<" }),
             define("WORST", worst),
+            if self.restarts { define("RESTARTS", 1) } else { String::new() },
         ]
         .concat())
     }

@@ -20,6 +20,7 @@ NULLABLE = {"devices like", "open name", "open_with name", "compaction_new keepi
 NULLABLE |= {"program_from_file options", "program_from_text options"}
 # Parameters that a Fortran caller may leave out.
 OPTIONAL = {"flags", "options", "helpers", "is_pinned", "to_write", "to_host"}
+OPTIONAL |= {"weights"}
 REQUIRED = {"source_add_options": {"options"}, "source_set_flags": {"flags"}}
 # Structs that ucl fills in, which get a Fortran type with strings and logicals.
 INFOS = ["device_info", "pool_usage", "profile_entry", "program_info", "kernel_info", "parameter"]
@@ -178,6 +179,7 @@ class Header:
             return "logical", f"merge(1_int32, 0_int32, is_set({it.name}))"
         return {
             ("char", 1): ("character(*)", f"c_text({it.name})"),
+            ("double", 0): ("real(c_double)", it.name),
             ("void", 1): ("type(c_ptr)", it.name),
             ("ucl_type", 0): ("type(ucl_type)", f"{it.name}%number"),
             ("uint32_t", 0): ("integer", f"or_zero({it.name})"),

@@ -1280,6 +1280,90 @@ ucl_status ucl_random_normal(ucl_target *target,
                              double mean,
                              double deviation);
 
+// Sets `sums[k]` to the number of keys that are `k`, or to the sum of their `weights` unless that is
+// NULL. The sums have 32 or 64 bits. A key that is no index of them is an error.
+ucl_status ucl_histogram_keys(ucl_target *target,
+                              ucl_buffer *keys,
+                              ucl_buffer *weights,
+                              ucl_buffer *sums);
+
+// The same for bins of one width. Each has its lower edge, and the last has `high` too. A sample
+// outside them is left out.
+ucl_status ucl_histogram_even(ucl_target *target,
+                              ucl_buffer *x,
+                              double low,
+                              double high,
+                              ucl_buffer *weights,
+                              ucl_buffer *sums);
+
+// The same for bins between `edges`, which never fall, and have the type of `x` or UCL_F64.
+ucl_status ucl_histogram_edges(ucl_target *target,
+                               ucl_buffer *x,
+                               ucl_buffer *edges,
+                               ucl_buffer *weights,
+                               ucl_buffer *sums);
+
+// Combines the elements from each offset to the next by a UCL_OP_ constant. The offsets rise from 0
+// to the length of `x`, and are one more than the results.
+ucl_status ucl_reduce_segments(ucl_target *target,
+                               uint32_t op,
+                               ucl_buffer *x,
+                               ucl_buffer *offsets,
+                               ucl_buffer *results);
+
+// A scan that starts anew at each offset, with 0 or UCL_ALGO_EXCLUSIVE. `results` may be `x`.
+ucl_status ucl_scan_segments(ucl_target *target,
+                             uint32_t op,
+                             uint32_t flags,
+                             ucl_buffer *x,
+                             ucl_buffer *offsets,
+                             ucl_buffer *results);
+
+// Stores the first of each run of equal keys, in order, and waits for their count.
+ucl_status ucl_unique(ucl_queue *queue, ucl_buffer *keys, ucl_buffer *unique, size_t *count);
+
+// The same with the count in a buffer of one UCL_U64, without waiting.
+ucl_status ucl_unique_into(ucl_target *target,
+                           ucl_buffer *keys,
+                           ucl_buffer *unique,
+                           ucl_buffer *count);
+
+// As ucl_unique, and combines each run's elements of `x` by a UCL_OP_ constant.
+ucl_status ucl_reduce_by_key(ucl_queue *queue,
+                             uint32_t op,
+                             ucl_buffer *keys,
+                             ucl_buffer *x,
+                             ucl_buffer *unique,
+                             ucl_buffer *results,
+                             size_t *count);
+
+// The same with the count in a buffer of one UCL_U64, without waiting.
+ucl_status ucl_reduce_by_key_into(ucl_target *target,
+                                  uint32_t op,
+                                  ucl_buffer *keys,
+                                  ucl_buffer *x,
+                                  ucl_buffer *unique,
+                                  ucl_buffer *results,
+                                  ucl_buffer *count);
+
+// Sets `places[i]` to the number of elements of `sorted` that are less than `x[i]`.
+ucl_status ucl_lower_bound(ucl_target *target,
+                           ucl_buffer *sorted,
+                           ucl_buffer *x,
+                           ucl_buffer *places);
+
+// The same for those that are less or equal.
+ucl_status ucl_upper_bound(ucl_target *target,
+                           ucl_buffer *sorted,
+                           ucl_buffer *x,
+                           ucl_buffer *places);
+
+// Sets `output[i]` to `x[indices[i]]`. Indices count from 0, and one out of range is an error.
+ucl_status ucl_gather(ucl_target *target, ucl_buffer *x, ucl_buffer *indices, ucl_buffer *output);
+
+// Sets `output[indices[i]]` to `x[i]`. An index that is out of range or occurs twice is an error.
+ucl_status ucl_scatter(ucl_target *target, ucl_buffer *x, ucl_buffer *indices, ucl_buffer *output);
+
 // Waits for the exact sum of floats, as UCL_SUM_WORD_COUNT integers. Such sums can be added word by
 // word in any order, as by MPI_SUM.
 ucl_status ucl_sum_words(ucl_queue *queue, ucl_buffer *x, int64_t *words);

@@ -667,6 +667,48 @@ class target : public handle<ucl_target> {
     check(ucl_random_normal(get(), generator.get(), x.get(), mean, deviation));
   }
 
+  // Histograms, segments and indices. Each is the function of its name in ucl.h.
+  void histogram_keys(const any_view &keys, const any_view &sums, const any_view &weights = {}) const {
+    check(ucl_histogram_keys(get(), keys.get(), weights.get(), sums.get()));
+  }
+  void histogram_even(const any_view &x, double low, double high, const any_view &sums, const any_view &weights = {}) const {
+    check(ucl_histogram_even(get(), x.get(), low, high, weights.get(), sums.get()));
+  }
+  void histogram_edges(const any_view &x, const any_view &edges, const any_view &sums, const any_view &weights = {}) const {
+    check(ucl_histogram_edges(get(), x.get(), edges.get(), weights.get(), sums.get()));
+  }
+  void reduce_segments(uint32_t op, const any_view &x, const any_view &offsets, const any_view &results) const {
+    check(ucl_reduce_segments(get(), op, x.get(), offsets.get(), results.get()));
+  }
+  void scan_segments(uint32_t op, const any_view &x, const any_view &offsets, const any_view &results, uint32_t flags = 0) const {
+    check(ucl_scan_segments(get(), op, flags, x.get(), offsets.get(), results.get()));
+  }
+  template <class K>
+  void unique_into(const view<K> &keys, const view<K> &unique, const view<uint64_t> &count) const {
+    check(ucl_unique_into(get(), keys.get(), unique.get(), count.get()));
+  }
+  template <class K>
+  void reduce_by_key_into(uint32_t op, const view<K> &keys, const any_view &x, const view<K> &unique, const any_view &results,
+                          const view<uint64_t> &count) const {
+    check(ucl_reduce_by_key_into(get(), op, keys.get(), x.get(), unique.get(), results.get(), count.get()));
+  }
+  template <class T>
+  void lower_bound(const view<T> &sorted, const view<T> &x, const any_view &places) const {
+    check(ucl_lower_bound(get(), sorted.get(), x.get(), places.get()));
+  }
+  template <class T>
+  void upper_bound(const view<T> &sorted, const view<T> &x, const any_view &places) const {
+    check(ucl_upper_bound(get(), sorted.get(), x.get(), places.get()));
+  }
+  template <class T>
+  void gather(const view<T> &x, const any_view &indices, const view<T> &output) const {
+    check(ucl_gather(get(), x.get(), indices.get(), output.get()));
+  }
+  template <class T>
+  void scatter(const view<T> &x, const any_view &indices, const view<T> &output) const {
+    check(ucl_scatter(get(), x.get(), indices.get(), output.get()));
+  }
+
   // The built-in algorithms that do not wait. `op` is a UCL_OP_ constant, and `flags` has UCL_ALGO_ ones.
   void reduce_into(uint32_t op, const any_view &x, const any_view &result) const {
     check(ucl_reduce_into(get(), op, x.get(), result.get()));
@@ -859,6 +901,14 @@ class queue : public target {
   template <class T>
   T dot(const view<T> &x, const view<T> &y, uint32_t flags = 0) const {
     return detail::result<T>(ucl_dot, get(), flags, x.get(), y.get(), type_of<T>());
+  }
+  template <class K>
+  size_t unique(const view<K> &keys, const view<K> &unique) const {
+    return detail::result<size_t>(ucl_unique, get(), keys.get(), unique.get());
+  }
+  template <class K>
+  size_t reduce_by_key(uint32_t op, const view<K> &keys, const any_view &x, const view<K> &unique, const any_view &results) const {
+    return detail::result<size_t>(ucl_reduce_by_key, get(), op, keys.get(), x.get(), unique.get(), results.get());
   }
   template <class T>
   size_t compact(const view<T> &x, const any_view &keep, const view<T> &output) const {

@@ -12,7 +12,7 @@ use crate::program::Source;
 use crate::queue::{Target, submit};
 use crate::types::Type;
 
-fn op(name: &str) -> PyResult<Op> {
+pub fn op(name: &str) -> PyResult<Op> {
     use Op::{ArgMax, ArgMin, Max, Min, Norm, Sum, WrappingSum};
     let all = [
         ("sum", Sum),

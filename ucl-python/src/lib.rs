@@ -16,6 +16,7 @@ mod kernel;
 mod program;
 mod queue;
 mod random;
+mod segments;
 mod shape;
 mod tune;
 mod types;
@@ -34,6 +35,10 @@ mod _ucl {
         program::{Program, Source},
         queue::{Event, Graph, Node, Queue, Timer},
         random::{random_integers, random_normal, random_uniform, round_sum_words, sum_words},
+        segments::{
+            gather, histogram, lower_bound, reduce_by_key, reduce_segments, scan_segments, scatter,
+            unique, upper_bound,
+        },
         shape::Shape,
         tune::{Variant, tune},
         types::{Type, number, spell},

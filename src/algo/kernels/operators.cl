@@ -8,6 +8,7 @@
 //   ALGO_TOTAL_WORDS                                  for a sum that is that of reproducible.cl, or 0
 //   ALGO_BEATS, _WORST                                `<` or `>`, and the value that beats no other
 //   ALGO_LEFT, _RIGHT                                 the parameters of the user's operator
+//   ALGO_RESTARTS                                     whether it is that of a scan by segment
 //
 // An item adds a run of values to a total in three steps: it opens an `algo_partial`, gathers the
 // values in it, and closes it. Only for an exact sum is that other than the total itself.
@@ -17,7 +18,7 @@
 #error only a reduction of all elements takes the reproducible sum
 #endif
 
-#ifdef ALGO_CUSTOM
+#if defined ALGO_CUSTOM || defined ALGO_RESTARTS
 #define ALGO_COMMUTES 0
 #else
 #define ALGO_COMMUTES 1
@@ -153,6 +154,10 @@ ALGO_INLINE algo_state algo_combine(const algo_state ALGO_LEFT, const algo_state
 }
 
 #endif
+#endif
+
+#ifdef ALGO_RESTARTS
+#include "ucl/algo/restarts.cl"
 #endif
 
 typedef algo_state algo_partial;

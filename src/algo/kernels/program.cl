@@ -17,6 +17,7 @@
 // Each file starts with this pragma, which hides the macros, functions and types of the user's helpers.
 #pragma ucl only algo_ ALGO_
 
+#include "ucl/algo/common.cl"
 #include "ucl/algo/checks.cl"
 
 // Oclgrind cannot run a function with `restrict` parameters once it is inlined.
@@ -25,10 +26,6 @@
 #define ALGO_KERNEL_PARAMETERS ALGO_DECLARE(restrict)
 
 #define ALGO_TILE (ALGO_BLOCK * ALGO_ROWS * ALGO_WIDTH)
-#define ALGO_KERNEL __kernel __attribute__((reqd_work_group_size(ALGO_BLOCK, 1, 1))) void
-// Inlining keeps packs in registers, and removes the bounds checks from whole tiles.
-#define ALGO_INLINE static inline __attribute__((always_inline))
-#define ALGO_EACH(index, count) _Pragma("unroll") for (uint index = 0; index < (count); ++index)
 
 #if !ALGO_MAP
 #include "ucl/algo/operators.cl"

@@ -13,6 +13,7 @@ mod poisson;
 mod portable;
 mod random;
 mod scale;
+mod segments;
 mod startup;
 mod tasks;
 mod threads;
@@ -61,6 +62,8 @@ pub const CASES: &[(&str, Case)] = &[
     ("reproducible_sum", random::reproducible),
     ("random", random::run),
     ("scan", algo::scan),
+    ("histogram", segments::histogram),
+    ("segments", segments::segments),
     // Last, since it changes how the process allocates.
     ("scale", scale::run),
 ];

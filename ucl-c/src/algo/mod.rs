@@ -3,4 +3,5 @@
 mod built_in;
 mod own_code;
 mod random;
+mod segments;
 mod sum_words;

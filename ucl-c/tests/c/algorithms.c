@@ -24,6 +24,47 @@ static void built_in_reductions_give_their_results(void) {
   REQUIRE(sum == 44);
 }
 
+static void keys_are_counted_and_reduced(void) {
+  UPLOAD(keys, int, 1, 1, 2);
+  UPLOAD(sums, int, 1, 1, 2);
+  UPLOAD(counts, int, 9, 9, 9);
+  UPLOAD(unique, int, 9, 9, 9);
+  OK(ucl_histogram_keys(queue, keys, NULL, counts));
+  HOLDS(counts, int, 0, 2, 1);
+  size_t runs;
+  OK(ucl_reduce_by_key(queue, UCL_OP_SUM, keys, keys, unique, counts, &runs));
+  REQUIRE(runs == 2);
+  HOLDS(unique, int, 1, 2, 9);
+  HOLDS(counts, int, 2, 2, 1);
+  UPLOAD(count, uint64_t, 0);
+  OK(ucl_reduce_by_key_into(queue, UCL_OP_SUM, keys, counts, unique, sums, count));
+  HOLDS(sums, int, 4, 1, 2);
+  OK(ucl_unique_into(queue, counts, unique, count));
+  OK(ucl_unique(queue, unique, counts, &runs));
+  HOLDS(count, uint64_t, 2);
+  REQUIRE(runs == 3);
+  OK(ucl_histogram_even(queue, keys, 0, 6, keys, counts));
+  HOLDS(counts, int, 2, 2, 0);
+  FAILS(ucl_gather(queue, keys, counts, keys), UCL_ERROR_ARGUMENT, "`output` overlaps `x`");
+  FAILS(ucl_histogram_edges(queue, keys, NULL, NULL, counts), UCL_ERROR_INVALID, "NULL");
+}
+
+static void offsets_and_indices_pick_elements(void) {
+  UPLOAD(x, int, 1, 1, 2);
+  UPLOAD(offsets, int, 0, 1, 3);
+  UPLOAD(two, int, 9, 9);
+  UPLOAD(three, int, 9, 9, 9);
+  OK(ucl_reduce_segments(queue, UCL_OP_SUM, x, offsets, two));
+  HOLDS(two, int, 1, 3);
+  OK(ucl_lower_bound(queue, offsets, x, three));
+  HOLDS(three, int, 1, 1, 2);
+  OK(ucl_upper_bound(queue, offsets, x, three));
+  OK(ucl_scan_segments(queue, UCL_OP_SUM, UCL_ALGO_EXCLUSIVE, three, offsets, three));
+  HOLDS(three, int, 0, 0, 2);
+  OK(ucl_scatter(queue, x, offsets, three));
+  FAILS(ucl_queue_finish(queue), UCL_ERROR_INVALID, "outside the 3 elements");
+}
+
 static void graph_keeps_results_on_the_device(void) {
   UPLOAD(x, float, 1, 2, 3);
   UPLOAD(sum, float, 0);
@@ -91,6 +132,8 @@ static void own_code_maps_reduces_scans_and_compacts(void) {
 
 int main(void) {
   RUN(built_in_reductions_give_their_results);
+  RUN(keys_are_counted_and_reduced);
+  RUN(offsets_and_indices_pick_elements);
   RUN(graph_keeps_results_on_the_device);
   RUN(compaction_keeps_the_flagged);
   RUN(own_code_maps_reduces_scans_and_compacts);

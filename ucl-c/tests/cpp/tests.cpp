@@ -416,6 +416,30 @@ TEST(algorithms_take_the_callers_code) {
   THROWS(BUILD, "`speed` is not declared", ucl::map("x", "x = speed")(queue, ucl::output(x)));
 }
 
+TEST(histograms_segments_and_indices_give_their_results) {
+  auto x = queue.upload({1, 1, 2}), offsets = queue.upload({0, 1, 3}), two = queue.zeros<int>(2), three = queue.zeros<int>(3);
+  auto count = queue.zeros<uint64_t>(1);
+  auto holds = [&](const auto &buffer, const ints &wanted) { return queue.download(buffer) == wanted; };
+  queue.histogram_keys(x, three);
+  queue.histogram_even(x, 0, 4, two, x);
+  REQUIRE(holds(three, {0, 2, 1}) && holds(two, {2, 2}));
+  queue.histogram_edges(x, offsets, two);
+  queue.scan_segments(UCL_OP_SUM, x, offsets, three, UCL_ALGO_EXCLUSIVE);
+  REQUIRE(holds(two, {0, 3}) && holds(three, {0, 0, 1}));
+  queue.reduce_segments(UCL_OP_SUM, x, offsets, two);
+  queue.lower_bound(offsets, x, three);
+  REQUIRE(holds(two, {1, 3}) && holds(three, {1, 1, 2}));
+  queue.upper_bound(offsets, x, three);
+  queue.unique_into(x, two, count);
+  REQUIRE(holds(three, {2, 2, 2}) && holds(two, {1, 2}) && queue.unique(x, two) == 2);
+  queue.reduce_by_key_into(UCL_OP_SUM, x, offsets, two, three.slice(0, 2), count);
+  REQUIRE(holds(three, {1, 3, 2}) && queue.reduce_by_key(UCL_OP_SUM, x, x, two, three.slice(0, 2)) == 2);
+  queue.gather(offsets, x, three);
+  REQUIRE(holds(three, {1, 1, 3}));
+  queue.scatter(x, x, three);
+  THROWS(INVALID, "occurs twice", queue.finish());
+}
+
 TEST(checked_program_names_a_read_past_a_view) {
   auto checked = device.build(ucl::source::file(KERNELS).checked());
   auto x = queue.zeros<float>(8), y = queue.zeros<float>(8);

@@ -67,5 +67,42 @@ program algorithms
     call require(found == 2)
     call ucl_release(each, x, out)
   end block
+
+  call test('bins, segments and keys count from 0')
+  block
+    type(ucl_buffer) :: offsets
+    x = ucl_upload(queue, [1, 1, 2])
+    offsets = ucl_upload(queue, [0, 1, 3])
+    out = ucl_buffer_new(queue, UCL_I32, 3)
+    call ucl_histogram_keys(queue, x, out)
+    call holds(out, [0, 2, 1])
+    call ucl_histogram_even(queue, x, 0d0, 6d0, out, weights=x)
+    call holds(out, [2, 2, 0])
+    call ucl_scan_segments(queue, UCL_OP_SUM, x, offsets, out)
+    call holds(out, [1, 1, 3])
+    call require(ucl_unique(queue, x, ucl_section(out, 2, 3)) == 2)
+    call holds(out, [1, 1, 2])
+    call ucl_histogram_edges(queue, x, offsets, ucl_section(out, 1, 2))
+    call holds(out, [0, 3, 2])
+    call ucl_reduce_segments(queue, UCL_OP_SUM, x, offsets, ucl_section(out, 2, 3))
+    call holds(out, [0, 1, 3])
+    call ucl_lower_bound(queue, offsets, x, out)
+    call holds(out, [1, 1, 2])
+    call ucl_upper_bound(queue, offsets, x, out)
+    call holds(out, [2, 2, 2])
+    call ucl_gather(queue, offsets, x, out)
+    call ucl_scatter(queue, ucl_section(x, 3, 3), ucl_section(x, 1, 1), out)
+    call holds(out, [1, 2, 3])
+
+    keep = ucl_buffer_new(queue, UCL_I32, 3)
+    counted = ucl_buffer_new(queue, UCL_U64, 1)
+    call require(ucl_reduce_by_key(queue, UCL_OP_SUM, x, offsets, keep, out) == 2)
+    call holds(out, [1, 3, 3])
+    call ucl_reduce_by_key_into(queue, UCL_OP_SUM, offsets, x, keep, out, counted)
+    call holds(counted, [3])
+    call ucl_unique_into(queue, out, keep, counted)
+    call holds(keep, [1, 2, 3])
+    call ucl_release(x, offsets, out, keep, counted)
+  end block
   call end_test()
 end program

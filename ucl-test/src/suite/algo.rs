@@ -2,6 +2,8 @@
 
 mod compact;
 mod disguise;
+mod histogram;
+mod indexing;
 mod life;
 mod map;
 mod names;
@@ -10,13 +12,17 @@ mod random;
 mod reduce;
 mod reproducible;
 mod scan;
+mod segments;
 
 use ucl::algo::Operator;
 use ucl::{DeviceKind, Pod, Source, Zeroable};
 
 use crate::Context;
 
-cases![modules: map, reduce, reproducible, random, scan, compact, overflow, names, life, disguise];
+cases![
+    modules: map, reduce, reproducible, random, scan, compact, histogram, segments, indexing, overflow,
+    names, life, disguise
+];
 
 /// Lengths around the edges of packs, tiles and chunks.
 fn lengths(cx: &Context) -> Vec<usize> {

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
-use ucl::algo::{self, Compact, Operator, Reduce, Scan};
+use ucl::algo::{self, Bins, Compact, Op, Operator, Reduce, Scan};
 use ucl::backend::{Binary, Compiler, Program};
 use ucl::{DeviceKind, Error, ErrorKind, Queue, Result, Source};
 
-use super::{compact, is_simulated, map, names, overflow, random, reduce, reproducible, scan};
+use super::{
+    compact, histogram, is_simulated, map, names, overflow, random, reduce, reproducible, scan,
+    segments,
+};
 use crate::suite::chains::inspect_early_kernels;
 use crate::suite::rules::rig::bare;
 use crate::wrap::{Layer, Load};
@@ -20,6 +23,8 @@ cases![
     gpu_scans_and_compaction_are_right,
     gpu_sums_are_exact_or_an_error,
     gpu_scans_and_conversions_find_what_does_not_fit,
+    gpu_histograms_are_right,
+    gpu_segments_are_right,
     gpu_kernels_do_not_see_the_helpers_names,
     kernels_for_warps_are_right,
     kernels_for_warps_compile_for_cuda,
@@ -125,6 +130,18 @@ fn gpu_scans_and_conversions_find_what_does_not_fit(cx: &Context) -> Outcome {
     overflow::check_conversions(&queue, 5003)
 }
 
+fn gpu_histograms_are_right(cx: &Context) -> Outcome {
+    let queue = small_gpu(cx)?;
+    histogram::check_keys(&queue, &[0, 257, 70_001], &[5, 66_000])?;
+    histogram::check_integer_weights(&queue, 1001, 3)
+}
+
+fn gpu_segments_are_right(cx: &Context) -> Outcome {
+    let queue = gpu(cx, 64, 32)?;
+    segments::check_sums(&queue, &[0, 257, 50_003])?;
+    segments::check_scans(&queue, &[0, 257, 5003], true)
+}
+
 fn gpu_kernels_do_not_see_the_helpers_names(cx: &Context) -> Outcome {
     names::check_helpers(&small_gpu(cx)?)
 }
@@ -174,6 +191,9 @@ fn compile_kernels_for_warps(cx: &Context, architecture: &str) -> Outcome {
     compiles(random.integers(queue, &mut bytes, 1..7));
     compiles(algo::reproducible_sum(queue, &doubles).map(drop));
     compiles(algo::reproducible_sum(queue, &x).map(drop));
+    let (even, mut counts) = (Bins::Even { low: 0.0, high: 1.0 }, queue.zeros::<u64>(299)?);
+    compiles(algo::histogram(queue, &x, even, &mut counts));
+    compiles(algo::reduce_segments(queue, Op::ArgMax, &x, &bytes, &mut counts));
     let helpers = names::defining_each(|name| format!("#undef {name}\n#define {name} 2\n"));
     // SAFETY: nothing runs.
     unsafe {
