@@ -78,7 +78,7 @@ void algo_advance(__global ulong *restrict state, ALGO_PARAMETERS) {
     for (uint done = 0; done < head + tail; ++done) {
         const ulong at = done < head ? done : len - (head + tail - done);
         const algo_pack pack = algo_draw(state[0], state[1], (first + at) / ALGO_WIDTH, shift, scale, top);
-        ALGO_EACH(lane) if (lane == (first + at) % ALGO_WIDTH) x[at] = pack.of[lane];
+        x[at] = pack.of[(first + at) % ALGO_WIDTH];
     }
     state[2] = (first + len) * ALGO_WORDS;
 }

@@ -68,7 +68,8 @@ ALGO_INLINE void algo_add(algo_value term, __local algo_cell *column, algo_extre
     // A subnormal number has no leading one, and the place of the least normal ones.
     const uint size = upper & INT_MAX, place = max(size / ALGO_LEADING_ONE, 1u), shift = place % ALGO_STEP;
     const algo_signed whole = (algo_bits)min(size, upper % ALGO_LEADING_ONE | ALGO_LEADING_ONE) << ALGO_LOWER_BITS | lower;
-    const algo_signed number = (int)upper < 0 ? -whole : whole;
+    // For a choice, GCC would branch.
+    const algo_signed sign = (int)upper >> 31, number = (whole ^ sign) - sign;
     const algo_bits shifted = (algo_bits)number << shift;
     // In bytes, NVIDIA's compiler works the address out once for all pieces.
     __local algo_cell *cell = (__local algo_cell *)((__local char *)column + (place - shift) * (ALGO_COLUMNS * (uint)sizeof(algo_cell) / ALGO_STEP));

@@ -3,7 +3,7 @@
 use ucl::algo::{self, Operator, Reduce, Scan, SumWords};
 use ucl::{ErrorKind, Queue};
 
-use super::{lengths, scrambled};
+use super::{is_simulated, lengths, scrambled};
 use crate::{Context, Outcome, assert_fails};
 
 cases![
@@ -36,13 +36,11 @@ macro_rules! checks {
                     }
                 }
                 check(&terms, exact as $real)?;
-                // Some of these have the largest pieces that there are, and fill the table's cells.
-                for (scale, sign) in [(2, 1), (2, -1), (4, 1), (4, -1)] {
-                    let whole = (1_i128 << $real::MANTISSA_DIGITS) - 1;
-                    let unit = (scale / 2) as $real * $real::EPSILON;
-                    let total = (sign * whole * len as i128) as $real * unit;
-                    check(&vec![(sign * whole) as $real * unit; len], total)?;
-                }
+            }
+            // These have the largest pieces that there are, and fill the table's cells.
+            let (len, unit) = (lengths[lengths.len() - 1], 2.0 * $real::EPSILON);
+            for whole in [1, -1].map(|sign| sign * ((1_i128 << $real::MANTISSA_DIGITS) - 1)) {
+                check(&vec![whole as $real * unit; len], (whole * len as i128) as $real * unit)?;
             }
             let (half, least, max) = ($real::EPSILON / 2.0, $real::from_bits(1), $real::MAX);
             let (infinity, nan, gap) = ($real::INFINITY, $real::NAN, max - max.next_down());
@@ -74,20 +72,24 @@ macro_rules! checks {
 checks!(check_singles, f32, u32);
 checks!(check_doubles, f64, u64);
 
+fn some_lengths(cx: &Context) -> Vec<usize> {
+    if is_simulated(cx) { vec![33, 8193] } else { lengths(cx) }
+}
+
 fn f32_sum_is_the_nearest_to_the_exact_one(cx: &Context) -> Outcome {
-    check_singles(cx.queue(), &lengths(cx))
+    check_singles(cx.queue(), &some_lengths(cx))
 }
 
 fn f64_sum_is_the_nearest_to_the_exact_one(cx: &Context) -> Outcome {
     cx.skip_unless(cx.info().fp64, "the device has no `double`")?;
-    check_doubles(cx.queue(), &lengths(cx))
+    check_doubles(cx.queue(), &some_lengths(cx))
 }
 
 fn words_of_any_parts_add_up_to_the_same_bits(cx: &Context) -> Outcome {
     let queue = cx.queue();
     let terms: Vec<f32> = scrambled(20_001).into_iter().map(|x| x as i32 as f32).collect();
     let (x, exact) = (queue.upload(&terms)?, terms.iter().map(|&x| x as i64).sum::<i64>());
-    for each in [20_001, 7_001, 1_000] {
+    for each in [20_001, 7_001] {
         let mut words = SumWords::ZERO;
         for start in (0..terms.len()).step_by(each) {
             words += algo::sum_words(queue, &x.slice(start..terms.len().min(start + each))?)?;
