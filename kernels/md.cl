@@ -1,7 +1,8 @@
 // Lennard-Jones molecular dynamics in reduced units, in a periodic cube.
 //
 // A step is drift, bin, sort_cells, list_neighbours, force. The three in the middle return at once
-// unless drift saw an atom move half the skin, so the host never has to look.
+// unless drift saw an atom move half the skin, so the host never has to look. Now and then the host
+// sorts the atoms by find_cells, and has reorder move them, so that neighbours stay close in memory.
 
 // Pair forces are worked out in PAIR; they are added up, and atoms are moved, in SUM.
 #ifndef PAIR
@@ -47,6 +48,33 @@ inline int cell_along(sum x, Box box) {
     return clamp((int)(x / box.side * box.cells_per_side), 0, (int)box.cells_per_side - 1);
 }
 
+inline sum4 wrapped(sum4 x, Box box) { return x - box.side * floor(x / box.side); }
+
+inline uint cell_of(sum4 x, Box box) {
+    uint n = box.cells_per_side;
+    return (cell_along(x.z, box) * n + cell_along(x.y, box)) * n + cell_along(x.x, box);
+}
+
+__kernel void find_cells(Box box, __global const sum4 *restrict position, __global uint *restrict cell) {
+    uint i = get_global_id(0);
+    if (i < box.atoms) cell[i] = cell_of(wrapped(position[i], box), box);
+}
+
+// `old` has the positions, the velocities and the forces. The lists name atoms by their old places.
+__kernel void reorder(Box box, __global const uint *restrict order, __global const sum4 *restrict old,
+                      __global const uint *restrict old_label, __global sum4 *restrict position,
+                      __global sum4 *restrict velocity, __global sum4 *restrict force,
+                      __global uint *restrict label, __global uint *flags) {
+    uint i = get_global_id(0);
+    if (i >= box.atoms) return;
+    uint from = order[i];
+    position[i] = old[from];
+    velocity[i] = old[box.atoms + from];
+    force[i] = old[2 * box.atoms + from];
+    label[i] = old_label[from];
+    if (i == 0) flags[STALE] = 1;
+}
+
 // The first half of velocity Verlet.
 __kernel void drift(Box box, __global sum4 *restrict position, __global sum4 *restrict velocity,
                     __global const sum4 *restrict force, __global pair4 *restrict near,
@@ -70,13 +98,10 @@ __kernel void bin(Box box, __global sum4 *restrict position, __global pair4 *res
                   __global uint *restrict cells, __global uint *flags) {
     uint i = get_global_id(0);
     if (i >= box.atoms || !flags[STALE]) return;
-    sum4 x = position[i];
-    x -= box.side * floor(x / box.side);
+    sum4 x = wrapped(position[i], box);
     position[i] = x;
     near[i] = listed_at[i] = to_pair(x);
-    uint n = box.cells_per_side;
-    uint cell = (cell_along(x.z, box) * n + cell_along(x.y, box)) * n + cell_along(x.x, box);
-    uint place = atomic_inc(&filled[cell]);
+    uint cell = cell_of(x, box), place = atomic_inc(&filled[cell]);
     if (place < box.cell_capacity) cells[cell * box.cell_capacity + place] = i;
     else atomic_or(&flags[OVERFLOW], 1u);
 }

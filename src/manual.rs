@@ -25,6 +25,9 @@ struct RandomNumbers;
 #[doc = include_str!("../docs/segments.md")]
 struct Segments;
 
+#[doc = include_str!("../docs/sorting.md")]
+struct Sorting;
+
 #[doc = include_str!("../docs/flow.md")]
 struct Flow;
 

@@ -1,6 +1,6 @@
 //! Atoms on a device, and the kernels that move them.
 
-use ucl::algo::{self, Real};
+use ucl::algo::{self, Real, Sort};
 use ucl::vector::{Double4, Float4};
 use ucl::{
     Buffer, CastTo, Error, ErrorKind, Graph, Kernel, Matrix, Mirrored, Pod, Queue, Result, Shape,
@@ -16,6 +16,9 @@ const SKIN: f64 = 0.4;
 const ROOM: f64 = 1.6;
 
 const STEPS_PER_GRAPH: usize = 10;
+
+/// Atoms take about this many steps to diffuse out of their cells.
+const STEPS_PER_SORT: usize = 200;
 const BLOCK: usize = 128;
 
 /// Places in the kernels' `flags`.
@@ -85,11 +88,16 @@ pub struct System<Pair: Float, Sum: Float> {
     queue: Queue,
     atoms: Atoms<Pair, Sum>,
     steps: Graph,
+    /// The steps until the atoms are sorted again.
+    until_sort: usize,
 }
 
 struct Atoms<Pair: Float, Sum: Float> {
     cube: Cube<Sum>,
     kernels: [Kernel; 6],
+    sorting: [Kernel; 2],
+    /// Where each atom was in the `Melt`.
+    label: Buffer<u32>,
     position: Mirrored<Double4, Sum::Vector>,
     velocity: Mirrored<Double4, Sum::Vector>,
     force: Mirrored<Double4, Sum::Vector>,
@@ -157,6 +165,8 @@ where
                 unused: 0,
             },
             kernels: [a?, b?, c?, d?, e?, f?],
+            sorting: [program.kernel("find_cells")?, program.kernel("reorder")?],
+            label: queue.upload(&Vec::from_iter(0..count as u32))?,
             position: mirror(&melt.positions)?,
             velocity: mirror(&melt.velocities)?,
             force: mirror(&[])?,
@@ -170,16 +180,26 @@ where
             listed: queue.zeros(count)?,
             flags: queue.upload(&flags)?,
         };
+        atoms.sort(queue)?;
         atoms.update_forces(queue, 0.0)?;
         let steps = queue.device().graph();
         (0..STEPS_PER_GRAPH).try_for_each(|_| atoms.step(&steps))?;
-        Ok(Self { queue: queue.clone(), atoms, steps })
+        Ok(Self { queue: queue.clone(), atoms, steps, until_sort: STEPS_PER_SORT })
     }
 
     /// Submits time steps, without waiting for them.
-    pub fn advance(&mut self, steps: usize) -> Result<()> {
-        (0..steps / STEPS_PER_GRAPH).try_for_each(|_| self.queue.replay(&self.steps))?;
-        (0..steps % STEPS_PER_GRAPH).try_for_each(|_| self.atoms.step(&self.queue))
+    pub fn advance(&mut self, mut steps: usize) -> Result<()> {
+        while steps > 0 {
+            if self.until_sort == 0 {
+                self.atoms.sort(&self.queue)?;
+                self.until_sort = STEPS_PER_SORT;
+            }
+            let run = steps.min(self.until_sort);
+            (0..run / STEPS_PER_GRAPH).try_for_each(|_| self.queue.replay(&self.steps))?;
+            (0..run % STEPS_PER_GRAPH).try_for_each(|_| self.atoms.step(&self.queue))?;
+            (steps, self.until_sort) = (steps - run, self.until_sort - run);
+        }
+        Ok(())
     }
 
     /// How often the neighbour lists were made. It is an error if one ever ran out of room.
@@ -214,27 +234,62 @@ where
     }
 
     pub fn positions(&mut self) -> Result<Vec<[f64; 3]>> {
-        fetch(&self.queue, &mut self.atoms.position)
+        fetch(&self.queue, &mut self.atoms.position, &self.atoms.label)
     }
 
     #[cfg(test)]
     pub fn forces(&mut self) -> Result<Vec<[f64; 3]>> {
-        fetch(&self.queue, &mut self.atoms.force)
+        fetch(&self.queue, &mut self.atoms.force, &self.atoms.label)
     }
 }
 
+/// In the order of the `Melt`.
 fn fetch<V: CastTo<Double4>>(
     queue: &Queue,
     vectors: &mut Mirrored<Double4, V>,
+    label: &Buffer<u32>,
 ) -> Result<Vec<[f64; 3]>>
 where
     Double4: CastTo<V>,
 {
     vectors.update_host(queue, ..)?;
-    Ok(vectors.host()?.iter().map(|vector| [vector[0], vector[1], vector[2]]).collect())
+    let mut all = vec![[0.0; 3]; label.len()];
+    for (vector, label) in vectors.host()?.iter().zip(queue.download(label)?) {
+        all[label as usize] = [vector[0], vector[1], vector[2]];
+    }
+    Ok(all)
 }
 
 impl<Pair: Float, Sum: Float> Atoms<Pair, Sum> {
+    /// Puts the atoms in the order of their cells, which makes the lists stale.
+    fn sort(&mut self, queue: &Queue) -> Result<()> {
+        let Self {
+            cube,
+            sorting: [find_cells, reorder],
+            position,
+            velocity,
+            force,
+            label,
+            flags,
+            ..
+        } = self;
+        let (count, bits) = (label.len(), cube.cells_per_side.pow(3).next_power_of_two().ilog2());
+        let atoms = Shape::covering(count).block(BLOCK);
+        let (mut cell, mut order) = (queue.zeros::<u32>(count)?, queue.zeros::<u32>(count)?);
+        // SAFETY: both buffers have an element for each atom.
+        unsafe { queue.launch(find_cells, atoms, (*cube, &*position, &mut cell))? };
+        Sort::new().bits(0..bits).indices(queue, &cell, &mut order)?;
+
+        let (mut old, mut old_label) = (queue.zeros::<Sum::Vector>(3 * count)?, cell);
+        for (part, vectors) in [&*position, &*velocity, &*force].into_iter().enumerate() {
+            queue.copy(vectors, &mut old.slice_mut(part * count..(part + 1) * count)?)?;
+        }
+        queue.copy(&*label, &mut old_label)?;
+        let args = (*cube, &order, &old, &old_label, position, velocity, force, label, flags);
+        // SAFETY: `order` has each atom's index once.
+        unsafe { queue.launch(reorder, atoms, args) }
+    }
+
     fn step(&mut self, on: &impl Submit) -> Result<()> {
         let Self {
             cube,

@@ -41,9 +41,16 @@ where
     assert!((start.potential + 6.7733681).abs() < tolerance.max(5e-8), "{device}: {start:?}");
     let conserved = all_pairs(&melt.positions, melt.side).2 + start.kinetic;
 
-    system.advance(205).unwrap();
+    // The atoms are sorted between these two, and each has to stay itself.
+    system.advance(195).unwrap();
+    let before = system.positions().unwrap();
+    system.advance(10).unwrap();
     assert!(system.rebuilds().unwrap() > 10, "{device}: the lists were hardly remade");
     let (end, positions) = (system.energies().unwrap(), system.positions().unwrap());
+    let moves = before.as_flattened().iter().zip(positions.as_flattened()).map(|(a, b)| a - b);
+    let farthest =
+        moves.map(|d| (d - melt.side * (d / melt.side).round()).abs()).fold(0.0, f64::max);
+    assert!(farthest < 0.3, "{device}: an atom jumped by {farthest}");
     let (forces, potential, smooth_potential) = all_pairs(&positions, melt.side);
     assert!(
         (end.potential - potential).abs() < tolerance * 5.0,

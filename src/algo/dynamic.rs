@@ -25,6 +25,7 @@ use super::operator::Rule;
 pub use super::random::{Distribution, random};
 use super::reduce::Reduction;
 pub use super::reproducible::{round_dyn as round_sum_words, sum_words_dyn as sum_words};
+pub use super::sort::dynamic::*;
 use super::{scan, sums};
 use crate::{Args, DynArg, DynBuffer, DynType, Error, Queue, Result, Scalar, Source, Submit};
 

@@ -11,7 +11,7 @@ const LARGEST_STATE: usize = 1024;
 const REGISTER_BYTES: usize = 4;
 
 /// The fewest elements that are worth handing to another core.
-const CPU_GRAIN: usize = 1 << 14;
+pub(super) const CPU_GRAIN: usize = 1 << 14;
 
 /// Up to this many elements, a reduction's time is that of its launch and its waits for memory.
 const SHORT: usize = 1 << 17;
@@ -23,7 +23,7 @@ pub(super) const COUNTER_WORDS: usize = 32;
 const CACHE_PARTS: usize = 7;
 
 /// The width of sub-group that the kernels of [`Style::Warps`] are written for.
-const WARP: usize = 32;
+pub(super) const WARP: usize = 32;
 
 /// Which kernels suit a device.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,6 +34,19 @@ pub(super) enum Style {
     Gpu,
     /// A GPU whose sub-groups are warps, and whose blocks may wait for earlier ones and read their totals.
     Warps,
+}
+
+impl Style {
+    pub fn of(device: &DeviceInfo) -> Self {
+        let can = device.capabilities;
+        match device.kind {
+            DeviceKind::Cpu => Self::Cpu,
+            _ if device.sub_group_width == WARP && can.block_progress && can.device_fence => {
+                Self::Warps
+            }
+            _ => Self::Gpu,
+        }
+    }
 }
 
 /// A block takes a *tile* at a time: `rows` packs per item, of `width` elements each.
@@ -66,23 +79,10 @@ impl Tiling {
     ) -> Result<Self> {
         let (state, value) = (algorithm.state_size(), algorithm.held_size());
         require_state(state)?;
-        let can = device.capabilities;
-        let style = match device.kind {
-            DeviceKind::Cpu => {
-                return Ok(Self {
-                    style: Style::Cpu,
-                    block: 1,
-                    rows: 1,
-                    width: 1,
-                    ahead: 0,
-                    is_aligned: false,
-                });
-            }
-            _ if device.sub_group_width == WARP && can.block_progress && can.device_fence => {
-                Style::Warps
-            }
-            _ => Style::Gpu,
-        };
+        let style = Style::of(device);
+        if style == Style::Cpu {
+            return Ok(Self { style, block: 1, rows: 1, width: 1, ahead: 0, is_aligned: false });
+        }
         let streams = operands.iter().filter(|operand| operand.role == Role::Stream);
         let widest = streams.clone().map(|stream| stream.element.size).max().unwrap_or(1);
         let width = power_of_two_within(VECTOR_BYTES / widest);

@@ -21,6 +21,7 @@ NULLABLE |= {"program_from_file options", "program_from_text options"}
 # Parameters that a Fortran caller may leave out.
 OPTIONAL = {"flags", "options", "helpers", "is_pinned", "to_write", "to_host"}
 OPTIONAL |= {"weights"}
+OPTIONAL |= {"first_bit", "bits"}
 REQUIRED = {"source_add_options": {"options"}, "source_set_flags": {"flags"}}
 # Structs that ucl fills in, which get a Fortran type with strings and logicals.
 INFOS = ["device_info", "pool_usage", "profile_entry", "program_info", "kernel_info", "parameter"]

@@ -266,6 +266,9 @@
 // A compaction keeps the first elements if its output is too short, which is otherwise an error.
 #define UCL_ALGO_TRUNCATING 4
 
+// A flag of a sort: the greatest key comes first.
+#define UCL_SORT_DESCENDING 256
+
 // The number of words in an exact sum of floats.
 #define UCL_SUM_WORD_COUNT 72
 
@@ -1363,6 +1366,33 @@ ucl_status ucl_gather(ucl_target *target, ucl_buffer *x, ucl_buffer *indices, uc
 
 // Sets `output[indices[i]]` to `x[i]`. An index that is out of range or occurs twice is an error.
 ucl_status ucl_scatter(ucl_target *target, ucl_buffer *x, ucl_buffer *indices, ucl_buffer *output);
+
+// A stable sort of numbers, with 0 or UCL_SORT_DESCENDING. It compares so many `bits` from
+// `first_bit` up, or for 0 all the rest. `sorted` may be `keys`. NaN is greatest, and -0 equals 0.
+ucl_status ucl_sort(ucl_target *target,
+                    uint32_t flags,
+                    uint32_t first_bit,
+                    uint32_t bits,
+                    ucl_buffer *keys,
+                    ucl_buffer *sorted);
+
+// The same, and moves a value of any type with each key. `sorted_values` may be `values`.
+ucl_status ucl_sort_pairs(ucl_target *target,
+                          uint32_t flags,
+                          uint32_t first_bit,
+                          uint32_t bits,
+                          ucl_buffer *keys,
+                          ucl_buffer *values,
+                          ucl_buffer *sorted_keys,
+                          ucl_buffer *sorted_values);
+
+// Stores the keys' indices, from 0, in the order of ucl_sort. They may be any integers that hold them.
+ucl_status ucl_argsort(ucl_target *target,
+                       uint32_t flags,
+                       uint32_t first_bit,
+                       uint32_t bits,
+                       ucl_buffer *keys,
+                       ucl_buffer *indices);
 
 // Waits for the exact sum of floats, as UCL_SUM_WORD_COUNT integers. Such sums can be added word by
 // word in any order, as by MPI_SUM.

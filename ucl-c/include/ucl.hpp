@@ -717,6 +717,22 @@ class target : public handle<ucl_target> {
   void dot_into(const view<T> &x, const view<T> &y, const view<T> &result, uint32_t flags = 0) const {
     check(ucl_dot_into(get(), flags, x.get(), y.get(), result.get()));
   }
+  // An output may be its input. With no `bits`, all from `first_bit` up count.
+  template <class T>
+  void sort(const view<T> &keys, const view<T> &sorted, uint32_t flags = 0, uint32_t first_bit = 0,
+            uint32_t bits = 0) const {
+    check(ucl_sort(get(), flags, first_bit, bits, keys.get(), sorted.get()));
+  }
+  template <class K, class V>
+  void sort_pairs(const view<K> &keys, const view<V> &values, const view<K> &sorted_keys, const view<V> &sorted_values,
+                  uint32_t flags = 0, uint32_t first_bit = 0, uint32_t bits = 0) const {
+    check(ucl_sort_pairs(get(), flags, first_bit, bits, keys.get(), values.get(), sorted_keys.get(),
+                         sorted_values.get()));
+  }
+  void argsort(const any_view &keys, const any_view &indices, uint32_t flags = 0, uint32_t first_bit = 0,
+               uint32_t bits = 0) const {
+    check(ucl_argsort(get(), flags, first_bit, bits, keys.get(), indices.get()));
+  }
   template <class T>
   void running_sum(const view<T> &x, const view<T> &sums, uint32_t flags = 0) const {
     check(ucl_running_sum(get(), flags, x.get(), sums.get()));

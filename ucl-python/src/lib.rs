@@ -18,6 +18,7 @@ mod queue;
 mod random;
 mod segments;
 mod shape;
+mod sort;
 mod tune;
 mod types;
 mod wait;
@@ -40,6 +41,7 @@ mod _ucl {
             unique, upper_bound,
         },
         shape::Shape,
+        sort::{argsort, sort, sort_pairs},
         tune::{Variant, tune},
         types::{Type, number, spell},
     };

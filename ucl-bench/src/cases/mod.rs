@@ -14,6 +14,7 @@ mod portable;
 mod random;
 mod scale;
 mod segments;
+mod sort;
 mod startup;
 mod tasks;
 mod threads;
@@ -64,6 +65,7 @@ pub const CASES: &[(&str, Case)] = &[
     ("scan", algo::scan),
     ("histogram", segments::histogram),
     ("segments", segments::segments),
+    ("sort", sort::run),
     // Last, since it changes how the process allocates.
     ("scale", scale::run),
 ];

@@ -4,4 +4,5 @@ mod built_in;
 mod own_code;
 mod random;
 mod segments;
+mod sort;
 mod sum_words;

@@ -79,6 +79,20 @@ static void graph_keeps_results_on_the_device(void) {
   HOLDS(dot, float, 10);
 }
 
+static void sorts_are_stable(void) {
+  UPLOAD(keys, int, 6, -1, 5, 6);
+  UPLOAD(order, int, 0, 0, 0, 0);
+  UPLOAD(sorted, int, 0, 0, 0, 0);
+  OK(ucl_argsort(queue, UCL_SORT_DESCENDING, 0, 0, keys, order));
+  HOLDS(order, int, 0, 3, 2, 1);
+  OK(ucl_sort(queue, 0, 1, 1, keys, sorted));
+  HOLDS(sorted, int, 5, 6, -1, 6);
+  OK(ucl_sort_pairs(queue, 0, 0, 0, keys, order, keys, order));
+  HOLDS(keys, int, -1, 5, 6, 6);
+  HOLDS(order, int, 3, 2, 0, 1);
+  FAILS(ucl_sort(queue, 0, 30, 3, keys, keys), UCL_ERROR_ARGUMENT, "30..33");
+}
+
 static void compaction_keeps_the_flagged(void) {
   UPLOAD(x, float, 1, 2, 3);
   UPLOAD(keep, int, 1, 0, 1);
@@ -135,6 +149,7 @@ int main(void) {
   RUN(keys_are_counted_and_reduced);
   RUN(offsets_and_indices_pick_elements);
   RUN(graph_keeps_results_on_the_device);
+  RUN(sorts_are_stable);
   RUN(compaction_keeps_the_flagged);
   RUN(own_code_maps_reduces_scans_and_compacts);
 }

@@ -388,6 +388,15 @@ TEST(random_numbers_and_reproducible_sums_are_known) {
   REQUIRE(queue.reproducible_sum(x) == 0xe169c7 && queue.round_sum_words<float>(queue.sum_words(x)) == 0xe169c7);
 }
 
+TEST(sorts_are_stable) {
+  auto keys = queue.upload({6, -1, 5, 6}), order = queue.zeros<int>(4), sorted = queue.zeros<int>(4);
+  queue.argsort(keys, order, UCL_SORT_DESCENDING);
+  queue.sort(keys, sorted, 0, 1, 1);
+  REQUIRE(queue.download(order) == ints{0, 3, 2, 1} && queue.download(sorted) == ints{5, 6, -1, 6});
+  queue.sort_pairs(keys, order, keys, order);
+  REQUIRE(queue.download(keys) == ints{-1, 5, 6, 6} && queue.download(order) == ints{3, 2, 0, 1});
+}
+
 TEST(built_in_algorithms_give_their_results) {
   auto x = queue.upload({3.f, -4.f, 0.f}), one = queue.zeros<float>(1), out = queue.zeros<float>(3);
   REQUIRE(queue.sum(x) == -1 && queue.wrapping_sum(x) == -1 && queue.min(x) == -4 && queue.max(x) == 3 &&

@@ -38,6 +38,18 @@ program algorithms
     call ucl_release(x, out, keep, counted)
   end block
 
+  call test('sorts are stable')
+  x = ucl_upload(queue, [6, -1, 5, 6])
+  out = ucl_buffer_new(queue, UCL_I32, 4)
+  call ucl_sort(queue, x, out, first_bit=1, bits=1)
+  call holds(out, [5, 6, -1, 6])
+  call ucl_argsort(queue, x, out, UCL_SORT_DESCENDING)
+  call holds(out, [0, 3, 2, 1])
+  call ucl_sort_pairs(queue, x, out, x, out)
+  call holds(x, [-1, 5, 6, 6])
+  call holds(out, [3, 2, 0, 1])
+  call ucl_release(x, out)
+
   call test('the caller''s code runs')
   block
     type(ucl_source) :: helpers

@@ -13,6 +13,7 @@ mod reduce;
 mod reproducible;
 mod scan;
 mod segments;
+mod sort;
 
 use ucl::algo::Operator;
 use ucl::{DeviceKind, Pod, Source, Zeroable};
@@ -20,7 +21,7 @@ use ucl::{DeviceKind, Pod, Source, Zeroable};
 use crate::Context;
 
 cases![
-    modules: map, reduce, reproducible, random, scan, compact, histogram, segments, indexing, overflow,
+    modules: map, reduce, reproducible, random, scan, compact, sort, histogram, segments, indexing, overflow,
     names, life, disguise
 ];
 

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use ucl::algo::{self, Bins, Compact, Op, Operator, Reduce, Scan};
 use ucl::backend::{Binary, Compiler, Program};
-use ucl::{DeviceKind, Error, ErrorKind, Queue, Result, Source};
+use ucl::{DeviceInfo, DeviceKind, Error, ErrorKind, Queue, Result, Source};
 
 use super::{
     compact, histogram, is_simulated, map, names, overflow, random, reduce, reproducible, scan,
-    segments,
+    segments, sort,
 };
 use crate::suite::chains::inspect_early_kernels;
 use crate::suite::rules::rig::bare;
@@ -26,6 +26,7 @@ cases![
     gpu_histograms_are_right,
     gpu_segments_are_right,
     gpu_kernels_do_not_see_the_helpers_names,
+    gpu_sorts_are_right,
     kernels_for_warps_are_right,
     kernels_for_warps_compile_for_cuda,
     kernels_for_warps_start_early_and_soundly,
@@ -61,13 +62,21 @@ fn small_gpu(cx: &Context) -> Outcome<Queue> {
 }
 
 fn gpu(cx: &Context, block: usize, sub_group: usize) -> Outcome<Queue> {
-    cx.only_on("host")?;
+    disguised(cx, gpu_info(cx, block, sub_group), true)
+}
+
+fn gpu_info(cx: &Context, block: usize, sub_group: usize) -> DeviceInfo {
     let mut info = cx.info().clone();
     (info.kind, info.max_block_items, info.max_grid) = (DeviceKind::Gpu, block, [1024; 3]);
     info.sub_group_width = sub_group;
+    info
+}
+
+fn disguised(cx: &Context, info: DeviceInfo, is_checked: bool) -> Outcome<Queue> {
+    cx.only_on("host")?;
     Ok(bare(cx)
         .behind(Arc::new(Disguise(None)), info)
-        .device(cx.settings().checking(true))
+        .device(cx.settings().checking(is_checked))
         .queue()?)
 }
 
@@ -146,6 +155,22 @@ fn gpu_kernels_do_not_see_the_helpers_names(cx: &Context) -> Outcome {
     names::check_helpers(&small_gpu(cx)?)
 }
 
+/// With no sub-groups, as on NVIDIA's OpenCL, and as on CUDA.
+fn gpu_sorts_are_right(cx: &Context) -> Outcome {
+    let info = |sub_group, device_fence| {
+        let mut info = gpu_info(cx, 64, sub_group);
+        // Tiles of 128 pairs are quick to build.
+        info.max_local_memory = if sub_group == 1 { 3400 } else { 2900 };
+        (info.capabilities.device_fence, info.compute_units) = (device_fence, 1);
+        info
+    };
+    for info in [info(1, false), info(32, false), info(32, true)] {
+        sort::check_pairs(&disguised(cx, info, true)?, &[100, 531], &[0x8f03_00ff])?;
+    }
+    // Only without checks do blocks run at once, and find the ones before them unfinished.
+    sort::check_pairs(&disguised(cx, info(32, true), false)?, &[128, 129, 60_001], &[u32::MAX])
+}
+
 fn kernels_for_warps_are_right(cx: &Context) -> Outcome {
     let queue = gpu(cx, 64, 32)?;
     reduce::check_order(&queue, LENGTHS)?;
@@ -194,6 +219,8 @@ fn compile_kernels_for_warps(cx: &Context, architecture: &str) -> Outcome {
     let (even, mut counts) = (Bins::Even { low: 0.0, high: 1.0 }, queue.zeros::<u64>(299)?);
     compiles(algo::histogram(queue, &x, even, &mut counts));
     compiles(algo::reduce_segments(queue, Op::ArgMax, &x, &bytes, &mut counts));
+    let (mut keys, mut values) = (queue.zeros::<f64>(1 << 19)?, queue.zeros::<[u8; 12]>(1 << 19)?);
+    compiles(algo::sort_pairs(queue, &mut keys, &mut values));
     let helpers = names::defining_each(|name| format!("#undef {name}\n#define {name} 2\n"));
     // SAFETY: nothing runs.
     unsafe {
