@@ -31,8 +31,8 @@ const MOST_CPU_BYTES: usize = 256 << 10;
 const CPU_GRAIN: usize = 1 << 14;
 const CHUNKS_PER_CORE: usize = 4;
 
-/// An item loads up to this many packs at once, with up to this many samples in all.
-const MOST_ROWS: usize = 4;
+/// An item loads up to this many packs of samples and weights at once, with up to this many samples in all.
+const MOST_PACKS: usize = 4;
 const MOST_HELD: usize = 16;
 
 /// One copy of the tallies for each bank of local memory, while they take no more bytes than this.
@@ -275,7 +275,7 @@ fn tally(
     let (block, other) = (block_for(device, ITEMS_PER_UNIT / halves), weights.unwrap_or(x));
     let is_aligned = block > 1 && x.bytes.alignment().min(other.bytes.alignment()) >= VECTOR_BYTES;
     let width = if is_aligned { VECTOR_BYTES / x.element.size.max(other.element.size) } else { 1 };
-    let rows = MOST_ROWS.min(MOST_HELD / width);
+    let rows = (MOST_PACKS / (1 + usize::from(weights.is_some()))).min(MOST_HELD / width);
     let tally = if weights.is_some() { sum } else { Scalar::U32 };
     let plan = Plan::new(device, [block, block * rows * width], [x.len, sums.len], tally.size());
 

@@ -120,6 +120,26 @@ ALGO_INLINE void algo_tally_one(algo_item *own, uint bin, algo_tally weight, ALG
 typedef ALGO_PACK(algo_sample) algo_samples;
 typedef ALGO_PACK(algo_weight) algo_weights;
 
+// An item's share of a tile.
+#define ALGO_TILE (ALGO_BLOCK * ALGO_ROWS * ALGO_WIDTH)
+typedef struct {
+    algo_samples samples[ALGO_ROWS];
+#ifdef ALGO_WEIGHT
+    algo_weights weights[ALGO_ROWS];
+#endif
+} algo_tile;
+
+ALGO_INLINE algo_tile algo_load_tile(__global const algo_sample *x, __global const algo_weight *weights, ulong at) {
+    algo_tile tile;
+    ALGO_EACH(row, ALGO_ROWS) {
+        tile.samples[row] = ((__global const algo_samples *)(x + at) + ALGO_ITEM)[row * ALGO_BLOCK];
+#ifdef ALGO_WEIGHT
+        tile.weights[row] = ((__global const algo_weights *)(weights + at) + ALGO_ITEM)[row * ALGO_BLOCK];
+#endif
+    }
+    return tile;
+}
+
 // `sums`, any `carries` and any `flag` start as zeros. The flag is for stray keys and unsorted edges.
 ALGO_KERNEL algo_histogram(__global const algo_sample *x, __global const algo_weight *weights, ulong len, ulong chunk, ALGO_BINS,
                            uint slices, uint copies, ALGO_SINK, __global uint *flag) {
@@ -134,17 +154,16 @@ ALGO_KERNEL algo_histogram(__global const algo_sample *x, __global const algo_we
 #endif
 
 #if ALGO_BLOCK > 1
+    // The next tile is on its way while this one is tallied.
+    algo_tile next = {0};
+    if (at + ALGO_TILE <= end) next = algo_load_tile(x, weights, at);
 #pragma nounroll
-    for (; at + ALGO_BLOCK * ALGO_ROWS * ALGO_WIDTH <= end; at += ALGO_BLOCK * ALGO_ROWS * ALGO_WIDTH) {
-        algo_samples samples[ALGO_ROWS];
-        ALGO_EACH(row, ALGO_ROWS) samples[row] = ((__global const algo_samples *)(x + at) + ALGO_ITEM)[row * ALGO_BLOCK];
-#ifdef ALGO_WEIGHT
-        algo_weights terms[ALGO_ROWS];
-        ALGO_EACH(row, ALGO_ROWS) terms[row] = ((__global const algo_weights *)(weights + at) + ALGO_ITEM)[row * ALGO_BLOCK];
-#endif
+    for (; at + ALGO_TILE <= end; at += ALGO_TILE) {
+        const algo_tile tile = next;
+        if (at + 2 * ALGO_TILE <= end) next = algo_load_tile(x, weights, at + ALGO_TILE);
         ALGO_EACH(row, ALGO_ROWS) ALGO_EACH(lane, ALGO_WIDTH) {
-            const uint bin = algo_find_bin(samples[row].of[lane], ALGO_PASS_BINS);
-            algo_tally_one(&own, bin, ALGO_WEIGHED(terms[row].of[lane]), ALGO_PASS_SINK);
+            const uint bin = algo_find_bin(tile.samples[row].of[lane], ALGO_PASS_BINS);
+            algo_tally_one(&own, bin, ALGO_WEIGHED(tile.weights[row].of[lane]), ALGO_PASS_SINK);
         }
     }
 #endif

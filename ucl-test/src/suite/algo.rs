@@ -38,6 +38,11 @@ fn lengths(cx: &Context) -> Vec<usize> {
     lengths
 }
 
+/// For the cases that run several times at each length.
+fn fewer_lengths(cx: &Context) -> Vec<usize> {
+    if is_simulated(cx) { vec![0, 33, 1023] } else { lengths(cx) }
+}
+
 fn is_simulated(cx: &Context) -> bool {
     cx.info().name.contains("Oclgrind")
 }

@@ -142,6 +142,7 @@ fn gpu_scans_and_conversions_find_what_does_not_fit(cx: &Context) -> Outcome {
 fn gpu_histograms_are_right(cx: &Context) -> Outcome {
     let queue = small_gpu(cx)?;
     histogram::check_keys(&queue, &[0, 257, 70_001], &[5, 66_000])?;
+    histogram::check_edges(&queue, 1003)?;
     histogram::check_integer_weights(&queue, 1001, 3)
 }
 

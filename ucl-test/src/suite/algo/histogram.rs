@@ -30,8 +30,12 @@ pub(super) fn check_keys(queue: &Queue, lengths: &[usize], bins: &[u32]) -> Outc
 
 fn keys_are_counted_in_few_bins_and_in_many(cx: &Context) -> Outcome {
     let queue = cx.queue();
-    check_keys(queue, &lengths(cx), &[1, 300, 20_001, 65_536, 300_007])?;
-    for bins in [0, 3, 300_007] {
+    if is_simulated(cx) {
+        check_keys(queue, &[0, 33, 16_385], &[300, 9001, 40_001])?;
+    } else {
+        check_keys(queue, &lengths(cx), &[1, 300, 20_001, 65_536, 300_007])?;
+    }
+    for bins in [0, 3, if is_simulated(cx) { 40_001 } else { 300_007 }] {
         let keys = queue.upload(&[0, bins as u32, 1, u32::MAX])?;
         let mut counts = queue.zeros::<u64>(bins + 1)?;
         algo::histogram(queue, &keys, Bins::Keys, &mut counts.slice_mut(..bins)?)?;
@@ -97,6 +101,10 @@ pub(super) fn check_edges(queue: &Queue, len: usize) -> Outcome {
 
 fn weights_are_summed_between_given_edges(cx: &Context) -> Outcome {
     cx.skip_unless(cx.info().fp64, "the device has no `double`")?;
+    cx.skip_unless(
+        !is_simulated(cx),
+        "Oclgrind takes the first load of `atomic_add_double` for a race",
+    )?;
     check_edges(cx.queue(), lengths(cx).into_iter().max().unwrap_or(0))
 }
 
@@ -119,7 +127,7 @@ pub(super) fn check_integer_weights(queue: &Queue, half: usize, bins: usize) -> 
 
 fn integer_weights_are_exact_or_an_error(cx: &Context) -> Outcome {
     check_integer_weights(cx.queue(), if is_simulated(cx) { 3001 } else { 50_001 }, 3)?;
-    if cx.info().kind == DeviceKind::Gpu {
+    if cx.info().kind == DeviceKind::Gpu && !is_simulated(cx) {
         check_integer_weights(cx.queue(), 3001, 300_007)?;
     }
     Ok(())

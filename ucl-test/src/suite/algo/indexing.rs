@@ -3,7 +3,7 @@
 use ucl::ErrorKind;
 use ucl::algo;
 
-use super::{Affine, lengths, scrambled};
+use super::{Affine, fewer_lengths, scrambled};
 use crate::{Context, Outcome, assert_fails, assert_same};
 
 cases![
@@ -14,7 +14,7 @@ cases![
 
 fn scatter_undoes_gather(cx: &Context) -> Outcome {
     let queue = cx.queue();
-    for len in lengths(cx) {
+    for len in fewer_lengths(cx) {
         let (xs, keys) = (Affine::many(len), scrambled(len));
         let mut order = Vec::from_iter(0..len as i32);
         order.sort_unstable_by_key(|&index| keys[index as usize]);

@@ -3,7 +3,7 @@
 use ucl::algo::{self, Op, dynamic};
 use ucl::{DeviceKind, DynBuffer, ErrorKind, Queue};
 
-use super::{is_simulated, lengths, scrambled};
+use super::{fewer_lengths, is_simulated, scrambled};
 use crate::suite::rules::rig::soaks;
 use crate::{Context, Outcome, assert_fails, assert_same};
 
@@ -68,7 +68,7 @@ pub(super) fn check_sums(queue: &Queue, lengths: &[usize]) -> Outcome {
 }
 
 fn segments_of_any_lengths_are_summed_exactly(cx: &Context) -> Outcome {
-    check_sums(cx.queue(), &lengths(cx))?;
+    check_sums(cx.queue(), &fewer_lengths(cx))?;
     assert!(sums(cx.queue(), &[], &[0])?.is_empty());
     Ok(())
 }
@@ -85,21 +85,16 @@ fn scanned(queue: &Queue, is_exclusive: bool, xs: &[i32], at: &[i32]) -> ucl::Re
     queue.download(&sums)
 }
 
-pub(super) fn check_bad_offsets(queue: &Queue) -> Outcome {
-    let (xs, len) = (vec![1; 20_000], 20_000);
-    let overlapping = [[0, len].repeat(40), vec![len]].concat();
+/// On a GPU, the overlapping segments overflow the list of pieces.
+fn bad_offsets_are_errors(cx: &Context) -> Outcome {
+    let (queue, xs, len) = (cx.queue(), vec![1; 1000], 1000);
+    let overlapping = [[0, len].repeat(400), vec![len]].concat();
     let faults =
         [&[1, len][..], &[0, 5], &[0, 9, 8, len], &[0, -1, len], &[0, i32::MAX, len], &overlapping];
     for offsets in faults {
-        assert_fails(sums(queue, &xs, offsets), ErrorKind::Invalid, &["end at 20000"]);
-        assert_fails(scanned(queue, false, &xs, offsets), ErrorKind::Invalid, &["end at 20000"]);
+        assert_fails(sums(queue, &xs, offsets), ErrorKind::Invalid, &["end at 1000"]);
+        assert_fails(scanned(queue, false, &xs, offsets), ErrorKind::Invalid, &["end at 1000"]);
     }
-    Ok(())
-}
-
-fn bad_offsets_are_errors(cx: &Context) -> Outcome {
-    let queue = cx.queue();
-    check_bad_offsets(queue)?;
     let (x, mut two) = (queue.zeros::<i32>(2)?, queue.zeros::<i32>(2)?);
     let mut run = |op| algo::reduce_segments(queue, op, &x, &x, &mut two);
     assert_fails(run(Op::Max), ErrorKind::Argument, &["`offsets` has 2 elements, but needs 3"]);
@@ -137,12 +132,12 @@ pub(super) fn check_scans(queue: &Queue, lengths: &[usize], is_exclusive: bool) 
 }
 
 fn scans_start_anew_in_each_segment(cx: &Context) -> Outcome {
-    check_scans(cx.queue(), &lengths(cx), false)?;
-    check_scans(cx.queue(), &lengths(cx), true)
+    check_scans(cx.queue(), &fewer_lengths(cx), false)?;
+    check_scans(cx.queue(), &fewer_lengths(cx), true)
 }
 
 /// The position of each run's least element, in a graph.
-pub(super) fn check_keys(queue: &Queue, lengths: &[usize]) -> Outcome {
+fn check_keys(queue: &Queue, lengths: &[usize]) -> Outcome {
     for &len in lengths {
         let xs: Vec<_> = scrambled(len).into_iter().map(|x| (x % 5000) as f32).collect();
         for mut offsets in cuts(len) {
@@ -177,7 +172,7 @@ pub(super) fn check_keys(queue: &Queue, lengths: &[usize]) -> Outcome {
 }
 
 fn runs_of_keys_are_reduced(cx: &Context) -> Outcome {
-    check_keys(cx.queue(), &lengths(cx))
+    check_keys(cx.queue(), &fewer_lengths(cx))
 }
 
 fn unique_keeps_the_first_of_each_run(cx: &Context) -> Outcome {
