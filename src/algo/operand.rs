@@ -83,3 +83,13 @@ pub(super) fn range(integer: Scalar) -> (i128, i128) {
     let is_signed = matches!(integer, Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64);
     if is_signed { (-values / 2, values / 2 - 1) } else { (0, values - 1) }
 }
+
+/// The integer type of so many bytes that has no sign.
+pub(super) fn unsigned(size: usize) -> Scalar {
+    match size {
+        8 => Scalar::U64,
+        4 => Scalar::U32,
+        2 => Scalar::U16,
+        _ => Scalar::U8,
+    }
+}

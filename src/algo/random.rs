@@ -2,12 +2,12 @@
 
 use std::ops::{Bound, Range, RangeBounds};
 
-use super::operand::{Element, VECTOR_BYTES, range, refusal};
+use super::fixed::{Fixed, block_for};
+use super::operand::{Element, VECTOR_BYTES, range, refusal, unsigned};
 use super::text::define;
-use super::{Number, Real};
+use super::{Integer, Real};
 use crate::{
-    Buffer, DeviceKind, DynArg, DynBuffer, DynType, MemoryMut, Queue, Result, Scalar, Shape,
-    Source, Submit,
+    Buffer, DeviceKind, DynArg, DynBuffer, DynType, MemoryMut, Queue, Result, Scalar, Submit,
 };
 
 const GPU_BLOCK: usize = 256;
@@ -55,7 +55,7 @@ impl Random {
     }
 
     /// Fills `x` with integers of a range, all equally likely. `..` gives the stream's own bits.
-    pub fn integers<T: Number + TryInto<i128>>(
+    pub fn integers<T: Integer + TryInto<i128>>(
         &mut self,
         on: &impl Submit,
         x: &mut impl MemoryMut<Element = T>,
@@ -123,8 +123,7 @@ pub fn random(
     fill(on, generator.arg_mut(), x.arg_mut(), from)
 }
 
-/// All that a program depends on: the settings of `kernels/random.cl`.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+/// The settings of `kernels/random.cl`.
 struct Recipe {
     distribution: &'static str,
     element: &'static str,
@@ -191,10 +190,6 @@ fn integers(integer: Scalar, (least, greatest): (i128, i128)) -> Result<(Recipe,
     Ok((Recipe { distribution, element, words }, numbers))
 }
 
-fn unsigned(size: usize) -> Scalar {
-    [Scalar::U8, Scalar::U16, Scalar::U32, Scalar::U64][size.ilog2() as usize]
-}
-
 fn fill(on: &impl Submit, state: DynArg<'_>, x: DynArg<'_>, from: Distribution) -> Result<()> {
     submit(on, state, x, from).map_err(|error| error.about("random"))
 }
@@ -221,17 +216,13 @@ fn submit(
     }
 
     let is_cpu = device.kind == DeviceKind::Cpu;
-    let most_items = device.max_block_items.min(device.max_block[0]);
-    let block = if is_cpu { 1 } else { GPU_BLOCK.min(most_items) };
-    let program = on.device().kept_program(&recipe, || {
-        let Recipe { distribution, element, words } = recipe;
-        let settings = define(distribution, 1) + &define("ELEMENT", element);
-        let sizes = [("WORDS", words), ("CPU", is_cpu.into()), ("BLOCK", block)];
-        let settings = settings + &sizes.map(|(name, value)| define(name, value)).concat();
-        let name = "ucl/algo/random.cl";
-        Ok(Source::from_text(settings).embed(name, include_str!("kernels/random.cl")).file(name))
-    })?;
-    let (fill, advance) = (program.kernel("algo_fill")?, program.kernel("algo_advance")?);
+    let block = block_for(device, GPU_BLOCK);
+    let macros = define(recipe.distribution, 1)
+        + &define("ELEMENT", recipe.element)
+        + &define("WORDS", recipe.words)
+        + &define("CPU", u8::from(is_cpu));
+    let file = ("ucl/algo/random.cl", include_str!("kernels/random.cl"));
+    let program = Fixed::new(on, file, block, macros)?;
     let packs = len.div_ceil(4 / recipe.words);
     let most = (BLOCKS_PER_MULTIPROCESSOR * device.compute_units).min(device.max_grid[0]).max(1);
     let grain = if is_cpu { CPU_GRAIN } else { block };
@@ -247,9 +238,10 @@ fn submit(
     }
     // SAFETY: the kernels stay within `len` elements and the three words of the state.
     unsafe {
-        let (shape, read) = (Shape::grid(packs.div_ceil(chunk)).block(block), (state.view(),));
-        on.launch(&fill, shape, &[&DynArg::all(&read), &args, &sizes[1..]].concat()[..])?;
+        let read = (state.view(),);
+        let all = [&DynArg::all(&read), &args, &sizes[1..]].concat();
+        program.launch(on, "algo_fill", packs.div_ceil(chunk), &all)?;
         args.insert(0, DynArg::output(&mut state));
-        on.launch(&advance, Shape::grid(1).block(1), &args[..])
+        program.launch(on, "algo_advance", 1, &args)
     }
 }

@@ -5,16 +5,15 @@
 //   ALGO_WORDS                                  how many of the stream's words an element takes
 //   ALGO_CPU, _BLOCK                            as in program.cl
 #include <ucl/random.h>
+#include "ucl/algo/common.cl"
 
 #define ALGO_WIDTH (4 / ALGO_WORDS)
-#define ALGO_EACH(lane) _Pragma("unroll") for (uint lane = 0; lane < ALGO_WIDTH; ++lane)
 #define ALGO_PARAMETERS __global ALGO_ELEMENT *restrict x, ulong len, ALGO_ELEMENT shift, ALGO_ELEMENT scale, ALGO_ELEMENT top
 
 // The elements that come from one block of four words.
 typedef struct { ALGO_ELEMENT of[ALGO_WIDTH]; } __attribute__((aligned(ALGO_WIDTH * sizeof(ALGO_ELEMENT)))) algo_pack;
 
-static inline __attribute__((always_inline))
-algo_pack algo_draw(ulong seed, ulong stream, ulong block, ALGO_ELEMENT shift, ALGO_ELEMENT scale, ALGO_ELEMENT top) {
+ALGO_INLINE algo_pack algo_draw(ulong seed, ulong stream, ulong block, ALGO_ELEMENT shift, ALGO_ELEMENT scale, ALGO_ELEMENT top) {
 #ifdef ALGO_NORMAL
     // A fill may end within a pair, whose words no other distribution may then use. No position
     // reaches these blocks.
@@ -30,21 +29,21 @@ algo_pack algo_draw(ulong seed, ulong stream, ulong block, ALGO_ELEMENT shift, A
 #endif
     algo_pack pack;
 #if defined ALGO_BITS
-    ALGO_EACH(lane) pack.of[lane] = bits[lane];
+    ALGO_EACH(lane, ALGO_WIDTH) pack.of[lane] = bits[lane];
 #elif defined ALGO_INTEGERS && ALGO_WORDS == 2
-    ALGO_EACH(lane) pack.of[lane] = shift + ucl_random_scale(bits[lane], bits[lane] >> 32, scale);
+    ALGO_EACH(lane, ALGO_WIDTH) pack.of[lane] = shift + ucl_random_scale(bits[lane], bits[lane] >> 32, scale);
 #elif defined ALGO_INTEGERS
     const ulong middle = bits[1] * scale;
     pack.of[0] = shift + mul_hi(bits[1], scale) + (middle + mul_hi(bits[0], scale) < middle);
 #elif defined ALGO_UNIFORM
     // Not every processor would fuse a plain product.
-    ALGO_EACH(lane) pack.of[lane] = fmin(fma(ALGO_NAMED(ucl_random_unit)(bits[lane]), scale, shift), top);
+    ALGO_EACH(lane, ALGO_WIDTH) pack.of[lane] = fmin(fma(ALGO_NAMED(ucl_random_unit)(bits[lane]), scale, shift), top);
 #else
     pack.of[0] = ALGO_NAMED(ucl_random_pair)(bits[0], bits[1], &pack.of[1]);
 #if ALGO_WORDS == 1
     pack.of[2] = ucl_random_pair_float(bits[2], bits[3], &pack.of[3]);
 #endif
-    ALGO_EACH(lane) pack.of[lane] = pack.of[lane] * scale + shift;
+    ALGO_EACH(lane, ALGO_WIDTH) pack.of[lane] = pack.of[lane] * scale + shift;
 #endif
     return pack;
 }
@@ -56,8 +55,7 @@ static ulong algo_first(ulong position) { return (position + ALGO_WORDS - 1) / A
 static ulong algo_head(ulong first, ulong len) { return min(-first % ALGO_WIDTH, len); }
 
 // Stores the whole packs. Each block takes a `chunk` of them.
-__kernel __attribute__((reqd_work_group_size(ALGO_BLOCK, 1, 1)))
-void algo_fill(__global const ulong *restrict state, ALGO_PARAMETERS, uint chunk, uint is_aligned) {
+ALGO_KERNEL algo_fill(__global const ulong *restrict state, ALGO_PARAMETERS, uint chunk, uint is_aligned) {
     const ulong seed = state[0], stream = state[1], first = algo_first(state[2]), head = algo_head(first, len);
     const ulong packs = (len - head) / ALGO_WIDTH, start = min((ulong)get_group_id(0) * chunk, packs);
     const ulong block = (first + head) / ALGO_WIDTH + start;
@@ -66,13 +64,13 @@ void algo_fill(__global const ulong *restrict state, ALGO_PARAMETERS, uint chunk
     for (uint at = ALGO_CPU ? 0 : get_local_id(0); at < count; at += ALGO_BLOCK) {
         const algo_pack pack = algo_draw(seed, stream, block + at, shift, scale, top);
         if (!ALGO_CPU && is_aligned && head == 0) ((__global algo_pack *)to)[at] = pack;
-        else ALGO_EACH(lane) to[(ulong)at * ALGO_WIDTH + lane] = pack.of[lane];
+        else ALGO_EACH(lane, ALGO_WIDTH) to[(ulong)at * ALGO_WIDTH + lane] = pack.of[lane];
     }
 }
 
 // Stores the parts of packs at both ends, and moves the position on.
-__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
-void algo_advance(__global ulong *restrict state, ALGO_PARAMETERS) {
+ALGO_KERNEL algo_advance(__global ulong *restrict state, ALGO_PARAMETERS) {
+    if (get_local_id(0) != 0) return;
     const ulong first = algo_first(state[2]), head = algo_head(first, len), tail = (len - head) % ALGO_WIDTH;
 #pragma nounroll
     for (uint done = 0; done < head + tail; ++done) {

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::plan::{Plan, unsigned};
+use super::plan::Plan;
+use crate::algo::operand::unsigned;
 use crate::{
     Buffer, DataType, DynArg, DynType, Null, Program, Result, Shape, Submit, View, ViewMut,
 };

@@ -1,5 +1,6 @@
 //! The program that suits a device and the types, and how it shares out the elements.
 
+use crate::algo::operand::unsigned;
 use crate::algo::text::define;
 use crate::algo::tiling::{CPU_GRAIN, Chunks, Style, WARP};
 use crate::{DeviceInfo, Language, Scalar, Source};
@@ -138,15 +139,5 @@ impl Plan {
             .into_iter()
             .fold(source, |source, (name, text)| source.embed(name, text))
             .file(FILES[0].0)
-    }
-}
-
-/// The type in which the kernels move so many bytes.
-pub(super) fn unsigned(size: usize) -> Scalar {
-    match size {
-        8 => Scalar::U64,
-        4 => Scalar::U32,
-        2 => Scalar::U16,
-        _ => Scalar::U8,
     }
 }
