@@ -19,7 +19,7 @@ from ._array import Array, empty
 from ._device import Device, Queue
 from ._errors import ArgumentError
 from ._exchange import asarray
-from .algo import _begin, _On
+from .algo._calls import _begin, _On
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike

@@ -40,7 +40,11 @@ fn lengths(cx: &Context) -> Vec<usize> {
 
 /// For the cases that run several times at each length.
 fn fewer_lengths(cx: &Context) -> Vec<usize> {
-    if is_simulated(cx) { vec![0, 33, 1023] } else { lengths(cx) }
+    match cx.info().kind {
+        _ if is_simulated(cx) => vec![0, 33, 1023],
+        DeviceKind::Gpu => vec![0, 1, 33, 8193, 100_003, 500_009],
+        _ => vec![0, 1, 33, 8193, 100_003],
+    }
 }
 
 fn is_simulated(cx: &Context) -> bool {

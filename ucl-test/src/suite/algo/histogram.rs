@@ -3,7 +3,7 @@
 use ucl::algo::{self, Bins};
 use ucl::{DeviceKind, ErrorKind, Memory, Queue};
 
-use super::{is_simulated, lengths, scrambled};
+use super::{fewer_lengths, is_simulated, scrambled};
 use crate::{Context, Outcome, assert_fails, assert_same};
 
 cases![
@@ -33,7 +33,11 @@ fn keys_are_counted_in_few_bins_and_in_many(cx: &Context) -> Outcome {
     if is_simulated(cx) {
         check_keys(queue, &[0, 33, 16_385], &[300, 9001, 40_001])?;
     } else {
-        check_keys(queue, &lengths(cx), &[1, 300, 20_001, 65_536, 300_007])?;
+        check_keys(queue, &fewer_lengths(cx), &[1, 300, 20_001, 65_536, 300_007])?;
+    }
+    if cx.info().kind == DeviceKind::Gpu && !is_simulated(cx) {
+        // Each block then has several tiles.
+        check_keys(queue, &[5_000_011], &[65_536])?;
     }
     for bins in [0, 3, if is_simulated(cx) { 40_001 } else { 300_007 }] {
         let keys = queue.upload(&[0, bins as u32, 1, u32::MAX])?;
@@ -53,7 +57,7 @@ fn bin_of(x: f32, edges: &[f32]) -> Option<usize> {
 
 fn even_bins_have_numpys_edges(cx: &Context) -> Outcome {
     cx.skip_unless(cx.info().fp64, "edges differ in their last bits without `double`")?;
-    let (queue, len) = (cx.queue(), lengths(cx).into_iter().max().unwrap_or(0));
+    let (queue, len) = (cx.queue(), fewer_lengths(cx).into_iter().max().unwrap_or(0));
     for (low, high, bins) in [(0.0, 1.0, 10), (-3.3, 7.1, 1001)] {
         let step = (high - low) / f64::from(bins);
         let edges: Vec<_> = (0..=bins).map(|edge| (low + f64::from(edge) * step) as f32).collect();
@@ -105,7 +109,7 @@ fn weights_are_summed_between_given_edges(cx: &Context) -> Outcome {
         !is_simulated(cx),
         "Oclgrind takes the first load of `atomic_add_double` for a race",
     )?;
-    check_edges(cx.queue(), lengths(cx).into_iter().max().unwrap_or(0))
+    check_edges(cx.queue(), fewer_lengths(cx).into_iter().max().unwrap_or(0))
 }
 
 /// The first half of the weights overflows many times, and the second takes that back.
