@@ -89,7 +89,7 @@ pub(super) fn inspect_early_kernels(code: &[u8]) -> Vec<String> {
         assert!(tables > 0 || !after.contains(".nc."), "{body}");
         symbol.trim_start_matches("ucl_kernel_").to_owned()
     };
-    symbols.filter(|word| !word.starts_with('+')).map(inspect).collect()
+    symbols.filter(|word| !word.contains(['+', '='])).map(inspect).collect()
 }
 
 fn kernels_that_start_early_wait_first_and_load_coherently(cx: &Context) -> Outcome {
