@@ -17,7 +17,7 @@ const ROOM: f64 = 1.6;
 
 const STEPS_PER_GRAPH: usize = 10;
 
-/// Atoms take about this many steps to diffuse out of their cells.
+/// Atoms diffuse slowly, so their order stays good for long.
 const STEPS_PER_SORT: usize = 200;
 const BLOCK: usize = 128;
 
