@@ -17,6 +17,9 @@ pub(super) const INSTANCE: &str = "ucl_instance_";
 const QUESTIONS: [&str; 4] =
     ["K::ucl_all_types", "K::ucl_all_bits", "ucl_trees<K::ucl_all_types>::ucl_all", "K"];
 
+/// A kernel's signature, and its largest block if that is stated.
+type Bounded = (Signature, Option<usize>);
+
 /// A kernel of CUDA C++ for the host.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -96,12 +99,9 @@ impl CppProgram {
         ]
     }
 
-    /// Each kernel's signature with its largest block, if that is stated, and each variable as a
-    /// pointer to its elements. The answers are in the names of the library's symbols.
-    pub fn describe(
-        &self,
-        library: &[u8],
-    ) -> Option<(Vec<(Signature, Option<usize>)>, Vec<Parameter>)> {
+    /// Its kernels, and each variable as a pointer to its elements.
+    /// The answers are in the names of the library's symbols.
+    pub fn describe(&self, library: &[u8]) -> Option<(Vec<Bounded>, Vec<Parameter>)> {
         let mut answers = HashMap::new();
         for text in library.split(|&byte| byte == 0) {
             // Apple's symbols have one more `_`.
