@@ -178,3 +178,10 @@ UCL_WIDTHS(UCL_FRACT, $T)
     }
 #define UCL_LGAMMA(T, n) UCL_SPACES(UCL_LGAMMA_TO, T, n)
 UCL_WIDTHS(UCL_LGAMMA, $T)
+
+//: !wait_group_events
+// PoCL 5.0 fails to link it. Its copies are done at once, so a barrier does the same.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#undef wait_group_events
+#define wait_group_events(count, events) ((void)(count), (void)(events), barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE))
+#endif
