@@ -25,7 +25,7 @@ Row = dict[str, object]
 HERE = Path(__file__).parent
 # What sections and typed arrays do instead.
 SUBSUMED = {"buffer_slice", "buffer_block", "buffer_view", "buffer_copy_part", "matrix_new"}
-SUBSUMED |= {"write_rows", "read_rows", "buffer_copy_converting", "image_new_nd"}
+SUBSUMED |= {"write_rows", "read_rows", "buffer_copy_converting"}
 # Those whose types are written out in types.f90.in.
 RICH_HANDLES = {"queue", "graph", "buffer", "algorithm"}
 NUMBERS = [

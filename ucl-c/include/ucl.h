@@ -1094,23 +1094,16 @@ ucl_status ucl_fail_if_set(ucl_target *target,
 // An `image1d_buffer_t` over a buffer. It shows later changes to the buffer, and keeps it alive.
 ucl_status ucl_texture_new(ucl_buffer *buffer, ucl_image **texture);
 
-// An `image2d_t` of the host's texels, row after row.
+// An `image1d_t`, `image2d_t` or `image3d_t` of the host's texels, row after row, with 1, 2 or 3
+// `dimensions`. Later lengths are ignored.
 ucl_status ucl_image_new(ucl_queue *queue,
                          ucl_type type,
                          const void *texels,
+                         uint32_t dimensions,
                          size_t width,
                          size_t height,
+                         size_t depth,
                          ucl_image **image);
-
-// An `image1d_t`, `image2d_t` or `image3d_t`, with 1, 2 or 3 `dimensions`. Later lengths are ignored.
-ucl_status ucl_image_new_nd(ucl_queue *queue,
-                            ucl_type type,
-                            const void *texels,
-                            uint32_t dimensions,
-                            size_t width,
-                            size_t height,
-                            size_t depth,
-                            ucl_image **image);
 
 // Replaces all of an image's texels.
 ucl_status ucl_copy_to_image(ucl_queue *queue, ucl_buffer *from, ucl_image *to);

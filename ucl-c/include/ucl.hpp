@@ -861,7 +861,7 @@ class queue : public target {
     if (double(width) * double(height) * double(depth) != double(std::size(texels)))
       throw error(UCL_ERROR_INVALID, std::to_string(std::size(texels)) + " texels are no image of " +
                                          ((" x " + std::to_string(extents)) + ...).substr(3));
-    return detail::make<ucl::image>(ucl_image_new_nd, get(), type_of<detail::element_of<const Range>>(),
+    return detail::make<ucl::image>(ucl_image_new, get(), type_of<detail::element_of<const Range>>(),
                                     std::data(texels), size.dimensions, width, height, depth);
   }
   void copy_from_image(const ucl::image &from, const any_view &to) const {

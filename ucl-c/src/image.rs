@@ -28,22 +28,10 @@ pub unsafe extern "C" fn ucl_texture_new(
     make(texture, || get(buffer)?.0.texture().map(ucl_image))
 }
 
-/// An `image2d_t` of the host's texels, row after row.
+/// An `image1d_t`, `image2d_t` or `image3d_t` of the host's texels, row after row, with 1, 2 or 3
+/// `dimensions`. Later lengths are ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ucl_image_new(
-    queue: *mut ucl_queue,
-    r#type: ucl_type,
-    texels: *const c_void,
-    width: usize,
-    height: usize,
-    image: Option<&mut *mut ucl_image>,
-) -> ucl_status {
-    ucl_image_new_nd(queue, r#type, texels, 2, width, height, 1, image)
-}
-
-/// An `image1d_t`, `image2d_t` or `image3d_t`, with 1, 2 or 3 `dimensions`. Later lengths are ignored.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ucl_image_new_nd(
     queue: *mut ucl_queue,
     r#type: ucl_type,
     texels: *const c_void,

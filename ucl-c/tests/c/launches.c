@@ -84,7 +84,7 @@ static void kernel_reads_textures_and_images(void) {
   UPLOAD(x, float, 3, 5);
   UPLOAD(out, float, 0, 0);
   MAKE(ucl_image, line, ucl_texture_new, x);
-  MAKE(ucl_image, plane, ucl_image_new, queue, UCL_F32, ((float[]){10, 20}), 2, 1);
+  MAKE(ucl_image, plane, ucl_image_new, queue, UCL_F32, ((float[]){10, 20}), 2, 2, 1, 0);
   const struct { uint32_t flags; float at, wanted; } cases[] = {
       {0, 7, 20},
       {UCL_SAMPLER_LINEAR, 1, 15},
@@ -105,7 +105,7 @@ static void kernel_writes_part_of_a_volume(void) {
   SKIP_UNLESS(info.abilities & UCL_HAS_IMAGES, "the device has no images");
   KERNEL(paint);
   UPLOAD(out, int, 0, 0, 0, 0);
-  MAKE(ucl_image, volume, ucl_image_new_nd, queue, UCL_I32, ((int[]){7, 7, 7, 7}), 3, 2, 1, 2);
+  MAKE(ucl_image, volume, ucl_image_new, queue, UCL_I32, ((int[]){7, 7, 7, 7}), 3, 2, 1, 2);
   OK(UCL_LAUNCH(queue, paint, ucl_with_offset(ucl_exact(2), 0, 0, 1), volume));
   OK(ucl_copy_from_image(queue, volume, out));
   HOLDS(out, int, 7, 7, 100, 101);
@@ -121,8 +121,8 @@ static void cuda_kernel_takes_a_texture_and_a_surface(void) {
   OK(ucl_source_set_language(source, UCL_LANGUAGE_CUDA));
   MAKE(ucl_program, program, ucl_program_build, device, source);
   MAKE(ucl_kernel, blend, ucl_program_kernel, program, "blend");
-  MAKE(ucl_image, from, ucl_image_new_nd, queue, UCL_F32, ((float[]){10, 20}), 1, 2, 0, 0);
-  MAKE(ucl_image, to, ucl_image_new_nd, queue, UCL_F32, ((float[]){1, 2}), 1, 2, 0, 0);
+  MAKE(ucl_image, from, ucl_image_new, queue, UCL_F32, ((float[]){10, 20}), 1, 2, 0, 0);
+  MAKE(ucl_image, to, ucl_image_new, queue, UCL_F32, ((float[]){1, 2}), 1, 2, 0, 0);
   OK(UCL_LAUNCH(queue, blend, ucl_in_blocks(ucl_grid(1), 1, 1, 1), ucl_sampled(from, UCL_SAMPLER_LINEAR), ucl_surface(to)));
   UPLOAD(out, float, 0, 0);
   OK(ucl_copy_from_image(queue, to, out));

@@ -212,6 +212,26 @@ program launches
     call ucl_release(kernel, y, plane)
   end block images_test
 
+  call test('a CUDA kernel takes a texture and a surface')
+  surface_test: block
+    type(ucl_source) :: source
+    type(ucl_program) :: built
+    type(ucl_image) :: from, to
+    if (skips(iand(info%abilities, UCL_HAS_IMAGES) == 0, 'the device has no images')) exit surface_test
+    source = ucl_source_from_text('__global__ void blend(cudaTextureObject_t from, cudaSurfaceObject_t to) {' // &
+        'surf1Dwrite(tex1D<float>(from, 1), to, 4); }')
+    call ucl_source_set_language(source, UCL_LANGUAGE_CUDA)
+    built = ucl_program_build(device, source)
+    kernel = ucl_program_kernel(built, 'blend')
+    from = ucl_image_new(queue, [10.0, 20.0], dimensions=1)
+    to = ucl_image_new(queue, [1.0, 2.0], dimensions=1)
+    y = ucl_buffer_new(queue, UCL_F32, 2)
+    call ucl_launch(queue, kernel, ucl_exact(1), ucl_sampled(from, UCL_SAMPLER_LINEAR), ucl_surface(to))
+    call ucl_copy_from_image(queue, to, y)
+    call holds(y, [1, 15])
+    call ucl_release(source, built, kernel, from, to, y)
+  end block surface_test
+
   call test('bound kernels and graphs change between runs')
   block
     type(ucl_bound) :: bound
