@@ -10,6 +10,10 @@ use crate::preprocess::UNROLL;
 const INTEGER_WORDS: &str = "signed unsigned char short int long uchar ushort uint uint8_t uint16_t \
     int32_t uint32_t int64_t uint64_t";
 
+/// What prelude/cuda/cub.h has.
+const HOSTS_CUB: &str = "BlockReduce WarpReduce Sum Min Max BlockReduceAlgorithm \
+    BLOCK_REDUCE_RAKING_COMMUTATIVE_ONLY BLOCK_REDUCE_RAKING BLOCK_REDUCE_WARP_REDUCTIONS";
+
 pub(super) struct Edits<'o, 'a> {
     pub outline: &'o Outline<'o, 'a>,
     /// What to write for a token, by its position.
@@ -32,7 +36,10 @@ pub(super) fn refusal(outline: &Outline<'_, '_>, at: usize, holder: &Item) -> Op
                 "CUDA 12 removed {word} references; take an object as a parameter"
             ));
         }
-        "cub" | "thrust" | "nvcuda" | "wmma" if next == "::" => format!("`{word}`"),
+        "cub" if next == "::" && !is_among(outline.text(at + 2), HOSTS_CUB) => {
+            format!("`cub::{}`", outline.text(at + 2))
+        }
+        "thrust" | "nvcuda" | "wmma" if next == "::" => format!("`{word}`"),
         "cuda" if next == "::" && outline.text(at + 2) != "std" => {
             format!("`cuda::{}`", outline.text(at + 2))
         }

@@ -31,6 +31,7 @@ const PRELUDE: &[(&str, &str)] = files!(
     "intrinsics",
     "half",
     "groups",
+    "cub",
     "../builtins/texture",
     "textures"
 );
@@ -75,7 +76,7 @@ pub fn cuda_as_cpp(
         let (arena, mut report) = (Bump::new(), Report::new(options));
         let mut read = || {
             let (mut tokens, ..) = preprocess_cuda(&arena, &prelude, options, target, &mut report)?;
-            let (own, _, skipped) =
+            let (own, _, skipped, _) =
                 preprocess_cuda(&arena, &sources, options, target, &mut report)?;
             let first_of_user = tokens.len();
             tokens.extend(own);

@@ -41,7 +41,7 @@ pub(crate) fn device_tokens<'a>(
     target: &'a Target,
     report: &mut Report,
 ) -> Result<(Vec<Token<'a>>, Finder<'a>)> {
-    let (tokens, finder, skipped) = preprocess_cuda(arena, sources, options, target, report)?;
+    let (tokens, finder, skipped, _) = preprocess_cuda(arena, sources, options, target, report)?;
     let outline = Outline::new(&tokens, report)?;
     let graph = Graph::new(&outline, 0);
     judge_skipped(&skipped, &graph, report)?;

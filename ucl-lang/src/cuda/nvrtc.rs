@@ -46,7 +46,7 @@ template <> struct ucl_numbers<true> { typedef double type; };
 template <class... T> struct ucl_promoted : ucl_numbers<(!__is_class(T) && ...)> {};
 ";
 
-/// CUDA C++ without its host code, and the warnings about that. `None` if there is none.
+/// CUDA C++ without its host code, and the warnings about that. `None` if NVRTC would gain nothing.
 pub fn without_host_code(
     sources: &Sources,
     options: &Options,
@@ -63,7 +63,8 @@ fn run(
     instances: &[String],
 ) -> Result<Option<(Bundle, String)>> {
     let (arena, mut report) = (Bump::new(), Report::new(options));
-    let (tokens, _, skipped) = preprocess_cuda(&arena, sources, options, target, &mut report)?;
+    let (tokens, _, skipped, uses_library) =
+        preprocess_cuda(&arena, sources, options, target, &mut report)?;
     let outline = Outline::new(&tokens, &report)?;
     let graph = Graph::new(&outline, 0);
     judge_skipped(&skipped, &graph, &mut report)?;
@@ -71,9 +72,6 @@ fn run(
     let drops_function = outline.items.iter().enumerate().any(|(index, item)| {
         item.kind == Kind::Function && item.side <= Side::Host && !kept.contains(&index)
     });
-    if !graph.is_whole && !drops_function && skipped.is_empty() {
-        return Ok(None);
-    }
 
     let positions = graph.positions(&kept);
     let declared: HashSet<_> =
@@ -81,8 +79,15 @@ fn run(
     let used = positions.iter().map(|&at| outline.text(at)).chain(words_of(instances));
     let used: HashSet<_> = used.filter(|word| !declared.contains(word)).collect();
     let needs = |words: &str| words.split(' ').any(|word| used.contains(word));
-    let mut headers = vec!["math.h", "stdio.h", "stdlib.h", "string.h"];
     let is_sized = |word: &&str| word.contains("int") && word.ends_with("_t");
+    // `nvcc` reads C's headers unasked, and NVRTC does not.
+    let expects_headers = uses_library
+        || used.iter().any(is_sized)
+        || SHORT_NAMES.iter().any(|(name, _)| used.contains(name));
+    if !graph.is_whole && !drops_function && skipped.is_empty() && !expects_headers {
+        return Ok(None);
+    }
+    let mut headers = vec!["math.h", "stdio.h", "stdlib.h", "string.h"];
     headers.extend(used.iter().any(is_sized).then_some("stdint.h"));
     for (start, _) in LIBRARIES.iter().filter(|(_, words)| needs(words)) {
         headers.extend(skipped.iter().map(|it| &*it.name).filter(|name| name.starts_with(start)));

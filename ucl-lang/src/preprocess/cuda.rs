@@ -22,14 +22,15 @@ pub(crate) struct Skipped {
     pub refusal: Error,
 }
 
-/// The tokens, with `::` as one and with no `End`.
+/// The tokens, with `::` as one and with no `End`. The flag says that they use a macro of C's
+/// library, such as `M_PI`.
 pub(crate) fn preprocess_cuda<'a>(
     arena: &'a Bump,
     sources: &'a Sources,
     options: &'a Options,
     target: &'a Target,
     report: &mut Report,
-) -> Result<(Vec<Token<'a>>, Finder<'a>, Vec<Skipped>)> {
+) -> Result<(Vec<Token<'a>>, Finder<'a>, Vec<Skipped>, bool)> {
     let mut preprocessor = Preprocessor::new(arena, sources, options, target, report);
     preprocessor.is_cuda = true;
     let mut tokens = preprocessor.read_all(sources)?;
@@ -38,7 +39,12 @@ pub(crate) fn preprocess_cuda<'a>(
         first.text = if is_pair { "::" } else { first.text };
         is_pair
     });
-    Ok((tokens, preprocessor.finder, preprocessor.skipped))
+    let uses_library = preprocessor.predefined.keys().any(|name| !is_compilers(name));
+    Ok((tokens, preprocessor.finder, preprocessor.skipped, uses_library))
+}
+
+fn is_compilers(name: &str) -> bool {
+    name.starts_with("__") || name == "NULL"
 }
 
 impl<'a> Preprocessor<'a, '_> {
@@ -69,8 +75,10 @@ impl<'a> Preprocessor<'a, '_> {
 
     /// Whether `#ifdef` must not see a library's macro yet, since nothing was included.
     pub(super) fn awaits_header(&self, name: &str) -> bool {
-        let is_compilers = name.starts_with("__") || name == "NULL";
-        self.is_cuda && self.skipped.is_empty() && !is_compilers && !self.macros.contains_key(name)
+        self.is_cuda
+            && self.skipped.is_empty()
+            && !is_compilers(name)
+            && !self.macros.contains_key(name)
     }
 
     /// Answers `__has_include(...)`, and says no to `__has_builtin(...)` and their like.

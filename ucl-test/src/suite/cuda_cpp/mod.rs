@@ -15,6 +15,7 @@ cases![
     intrinsics_give_the_documented_values,
     host_names_the_thread_that_fails_or_is_stranded,
     groups_and_halves_need_no_toolkit_on_the_host,
+    cubs_reductions_run_on_the_host,
     whole_program_loads_without_its_host_code,
     host_says_which_way_it_took_and_what_it_cannot_check,
     host_refuses_what_only_a_gpu_has;
@@ -240,6 +241,17 @@ fn groups_and_halves_need_no_toolkit_on_the_host(cx: &Context) -> Outcome {
     Ok(())
 }
 
+fn cubs_reductions_run_on_the_host(cx: &Context) -> Outcome {
+    cx.only_on("host")?;
+    let kernel = cx.build_source(&file("cub.cu", include_str!("cub.cu")))?.kernel("reductions")?;
+    let mut out = cx.queue().zeros::<i32>(15)?;
+    launch!(cx.queue(), kernel, Shape::grid([1, 1]).block([40, 2]), (&mut out,))?;
+    let out = cx.queue().download(&out)?;
+    assert_eq!(out[..5], [79 * 40, 34 * 35 / 2, 81 * 40, 79, 79]);
+    assert_eq!(out[5..], Vec::from_iter((0..10).map(|eight| 64 * eight + 28)));
+    Ok(())
+}
+
 fn check_shift(cx: &Context, program: &Program) -> Outcome {
     let (shift, mut x) = (program.kernel("shift")?, cx.queue().upload(&[1.0_f32, 2.0, 3.0])?);
     launch!(cx.queue(), shift, Shape::grid(1).block(8), (Scale { by: 1.5 }, &mut x, 3_u32))?;
@@ -264,6 +276,12 @@ fn whole_program_compiles_with_nvrtc(cx: &Context) -> Outcome {
     kernels.sort();
     let shift = "shift(Scale scale, float *x, unsigned int n)";
     assert_eq!(kernels, ["clear<float>(float *x)", "clear<int>(int *x)", shift]);
+    // With no host code too, a source has what `nvcc` gives it unasked.
+    for value in ["M_PI", "uint(1)", "uint8_t(1)"] {
+        let text = format!("__global__ void k(float *x) {{ *x = {value}; }}");
+        let saved = cx.compile_for_cuda(&file("bare.cu", &text))?;
+        assert_eq!(saved.signatures()[0].to_string(), "k(float *x)");
+    }
     Ok(())
 }
 
@@ -282,6 +300,7 @@ fn host_refuses_what_only_a_gpu_has(cx: &Context) -> Outcome {
     cx.only_on("host")?;
     for (text, phrases) in [
         ("__global__ void k(int *x) {\n asm(\"exit;\"); }", [":2:", "inline PTX"]),
+        ("__global__ void k() {\n cub::BlockScan<int, 8> s; }", [":2:", "`cub::BlockScan`"]),
         ("__global__ void k(int *x) {\n k<<<1, 1>>>(x); }", [":2:", "`cuda` backend"]),
         (
             "\ntexture<int, 1> t; __global__ void k(int *x) { *x = tex1D(t, 0); }",
