@@ -170,7 +170,7 @@ impl<'a> Job<'a> {
     }
 
     /// NVRTC gets the source as it is, since only it knows the toolkit's macros. If it cannot take
-    /// that, and there is host code, it gets the rest.
+    /// that, it gets the device's part, with the headers that `nvcc` reads unasked.
     fn compile_with_nvrtc(&self, bundle: &Bundle) -> Result<Binary> {
         let (include_dirs, instances) =
             (self.recipe.compiler_include_dirs(), &self.recipe.instances);
