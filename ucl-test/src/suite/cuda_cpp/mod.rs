@@ -203,15 +203,17 @@ fn host_names_the_thread_that_fails_or_is_stranded(cx: &Context) -> Outcome {
     Ok(())
 }
 
-fn groups_and_halves_need_no_toolkit_on_the_host(cx: &Context) -> Outcome {
+/// Builds source that, on CUDA, needs the toolkit's headers.
+fn with_libraries(cx: &Context, source: &Source) -> Outcome<Program> {
     needs_cpp(cx)?;
-    let program =
-        match cx.device().program(&file("libraries.cu", include_str!("libraries.cu"))).build() {
-            Err(error) if cx.is_on("cuda") && error.to_string().contains("open source file") => {
-                return cx.skip("NVRTC has not the toolkit's headers beside it");
-            }
-            program => program?,
-        };
+    let program = cx.device().program(source).build();
+    let lacks = program.as_ref().is_err_and(|it| it.to_string().contains("open source file"));
+    cx.skip_unless(!(lacks && cx.is_on("cuda")), "NVRTC has not the toolkit's headers beside it")?;
+    Ok(program?)
+}
+
+fn groups_and_halves_need_no_toolkit_on_the_host(cx: &Context) -> Outcome {
+    let program = with_libraries(cx, &file("libraries.cu", include_str!("libraries.cu")))?;
     let (queue, mut out) = (cx.queue(), cx.queue().zeros::<i32>(9 * 64)?);
     launch!(queue, program.kernel("groups")?, Shape::grid(1).block(64), (&mut out,))?;
     let tile = |me: i64| me / 16 * 16..me / 16 * 16 + 16;
@@ -243,7 +245,8 @@ fn groups_and_halves_need_no_toolkit_on_the_host(cx: &Context) -> Outcome {
 
 fn cubs_reductions_run_on_the_host(cx: &Context) -> Outcome {
     cx.only_on("host")?;
-    let kernel = cx.build_source(&file("cub.cu", include_str!("cub.cu")))?.kernel("reductions")?;
+    let kernel =
+        with_libraries(cx, &file("cub.cu", include_str!("cub.cu")))?.kernel("reductions")?;
     let mut out = cx.queue().zeros::<i32>(15)?;
     launch!(cx.queue(), kernel, Shape::grid([1, 1]).block([40, 2]), (&mut out,))?;
     let out = cx.queue().download(&out)?;
