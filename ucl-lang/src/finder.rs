@@ -158,10 +158,9 @@ pub fn not_saved(path: &Path) -> Error {
 }
 
 /// Text with no byte-order mark, and with `\n` for every line ending.
-pub(crate) fn clean(bytes: &[u8]) -> String {
+pub fn clean(bytes: &[u8]) -> String {
     let text = String::from_utf8_lossy(bytes);
-    let text = text.trim_start_matches('\u{feff}');
-    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() }
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }
 
 fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {

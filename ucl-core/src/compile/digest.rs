@@ -61,10 +61,7 @@ pub(crate) fn digest(recipe: &Recipe, compiler: &dyn Compiler) -> Result<String>
         }
         _ => Files::new(),
     };
-    let hash_of = |text: &Contents| {
-        let text = String::from_utf8_lossy(text).replace("\r\n", "\n").replace('\r', "\n");
-        Sha256::digest(text.trim_start_matches('\u{feff}'))
-    };
+    let hash_of = |text: &Contents| Sha256::digest(ucl_lang::clean(text));
     let headers = files.iter().filter(|(path, _)| !recipe.roots.contains(path));
     let headers: BTreeSet<_> = headers.map(|(_, text)| hash_of(text)).collect();
     let parts = roots.iter().map(hash_of).chain(headers);

@@ -35,9 +35,7 @@ pub(super) enum Mismatch {
         limit: u64,
     },
     Texel(Scalar),
-    Repeats,
-    Blends,
-    /// An image that is passed in the wrong way.
+    /// An image or a sampler that is passed in the wrong way.
     Usage(&'static str),
 }
 
@@ -114,9 +112,12 @@ pub(super) fn check(
         }
         (Sampler, Passed::Sampler(sampler)) => {
             if sampler.blends() && parameter.read_as.iter().any(|scalar| !scalar.is_float()) {
-                return Err(Mismatch::Blends);
+                return Err(Mismatch::Usage(
+                    " that blends, and the kernel reads integers through it",
+                ));
             }
-            sampler.is_defined().then_some(()).ok_or(Mismatch::Repeats)
+            let repeats = Mismatch::Usage(" that repeats without normalised coordinates");
+            sampler.is_defined().then_some(()).ok_or(repeats)
         }
         _ => Err(Mismatch::Kind),
     }
@@ -340,8 +341,6 @@ pub(super) fn describe(
             format!(" whose texels are `{}`; the kernel {verb} `{read}`", scalar.rust_name())
         }
         Mismatch::Usage(why) => why.into(),
-        Mismatch::Repeats => " that repeats without normalised coordinates".into(),
-        Mismatch::Blends => " that blends, and the kernel reads integers through it".into(),
     };
     let wanted = parameter
         .map(|parameter| format!(" is `{}`, but", parameter.type_name))

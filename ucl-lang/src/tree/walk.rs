@@ -151,7 +151,7 @@ pub(crate) trait Rewrite<'a> {
 
     fn initializer(&mut self, initializer: Initializer<'a>) -> Initializer<'a> {
         match initializer {
-            Initializer::Value(value) => Initializer::Value(self.expression(value)),
+            Initializer::Value(value) => Initializer::Value(self.initial_value(value)),
             Initializer::Bytes(_) => initializer,
             Initializer::Parts(parts) => {
                 let arena = self.arena();
@@ -159,6 +159,11 @@ pub(crate) trait Rewrite<'a> {
                 Initializer::Parts(arena.alloc_slice_fill_iter(parts))
             }
         }
+    }
+
+    /// What an initializer stores in one part of its object.
+    fn initial_value(&mut self, value: &'a Expr<'a>) -> &'a Expr<'a> {
+        self.expression(value)
     }
 
     /// `expr` with its operands rewritten. If none changes, that is `expr` itself.

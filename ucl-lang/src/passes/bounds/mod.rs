@@ -151,19 +151,8 @@ impl<'a> Rewrite<'a> for Bounds<'a, '_> {
     }
 
     /// The pointers in it go to memory.
-    fn initializer(&mut self, initializer: Initializer<'a>) -> Initializer<'a> {
-        match initializer {
-            Initializer::Value(value) if self.only_asserts() => {
-                Initializer::Value(self.expression(value))
-            }
-            Initializer::Value(value) => Initializer::Value(self.stored(value).0),
-            Initializer::Bytes(_) => initializer,
-            Initializer::Parts(parts) => {
-                let arena = self.arena();
-                let parts = parts.iter().map(|&(index, part)| (index, self.initializer(part)));
-                Initializer::Parts(arena.alloc_slice_fill_iter(parts))
-            }
-        }
+    fn initial_value(&mut self, value: &'a Expr<'a>) -> &'a Expr<'a> {
+        if self.only_asserts() { self.expression(value) } else { self.stored(value).0 }
     }
 
     fn statement(&mut self, statement: &Stmt<'a>, out: &mut Vec<Stmt<'a>>) {

@@ -65,16 +65,8 @@ impl<'a> Rewrite<'a> for Accesses<'a, '_, '_> {
         self.value(expr, Some(Event::Use))
     }
 
-    fn initializer(&mut self, initializer: Initializer<'a>) -> Initializer<'a> {
-        match initializer {
-            Initializer::Value(value) => Initializer::Value(self.value(value, Some(Event::Pass))),
-            Initializer::Bytes(_) => initializer,
-            Initializer::Parts(parts) => {
-                let arena = self.arena();
-                let parts = parts.iter().map(|&(index, part)| (index, self.initializer(part)));
-                Initializer::Parts(arena.alloc_slice_fill_iter(parts))
-            }
-        }
+    fn initial_value(&mut self, value: &'a Expr<'a>) -> &'a Expr<'a> {
+        self.value(value, Some(Event::Pass))
     }
 
     fn statement(&mut self, statement: &Stmt<'a>, out: &mut Vec<Stmt<'a>>) {
