@@ -50,7 +50,7 @@ END
 }
 
 patches="[patch.crates-io]"
-for folder in "$scratch"/crates/ucl-{compute,core,derive,lang,cuda,opencl,host}-*; do
+for folder in "$scratch"/crates/ucl-{compute,core,derive,lang,cuda,opencl,host,rustfft}-*; do
     name=$(basename "$folder")
     patches+=$'\n'"${name%-*} = { path = '$folder' }"
 done

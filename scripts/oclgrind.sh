@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs the kernels of kernels/, of the examples and of `ucl::algo` under Oclgrind, and fails on any
-# report: a race, an access out of bounds, or a wrong API call. All but those of `ucl::algo`, which
+# Runs the kernels of kernels/, of the examples, of `ucl::algo` and of `ucl::fft` under Oclgrind, and fails on any
+# report: a race, an access out of bounds, or a wrong API call. All but the library's, which
 # the suite covers, also run in the checking mode on the host. The arguments go to cargo.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -78,6 +78,7 @@ simulate kernels/photons.cl photons "$built/examples/photons" 32
 simulate examples/saxpy.rs saxpy "$built/examples/saxpy"
 # In one process, as a worker's standard error would not reach this script.
 UCL_TEST_IN_PROCESS=1 simulate src/algo/kernels conformance cargo test "$@" --quiet --test conformance -- ::algo::
+UCL_TEST_IN_PROCESS=1 simulate src/fft conformance cargo test "$@" --quiet --test conformance -- ::fft::kernels_for_gpus
 
 for file in kernels/*.cl; do
     if [[ $checked != *" $file "* ]]; then

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs a folder from scripts/bundle.py on a GPU node:  ./on_node.sh [PART...] [DEVICE...]
 #
-#   tests       the test binaries, side by side, and the examples of cuBLAS and cuFFT from CUDA_HOME
+#   tests       the test binaries, side by side, and the example of cuBLAS from CUDA_HOME
 #   stencil     `ucl run` against NumPy
 #   stored      programs and tuning files that each released `ucl` saves here, run by today's
 #   languages   the tests and solvers of C, C++, Fortran and Geryon, then a launch from each beside Rust's
@@ -80,7 +80,6 @@ tests() {
   done
   if has_cuda; then
     start cublas env "$toolkit" debug/cublas
-    start spectral env "$toolkit" debug/spectral
   fi
   finish
 }

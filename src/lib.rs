@@ -27,12 +27,14 @@
 //! | Share structs with them | [`macro@Pod`], [`declaration`], [`describe!`], [`Cast`] |
 //! | Hold and move data | [`Buffer`], [`Matrix`], [`View`], [`Pinned`], [`Mirrored`], [`Image`], [`Queue::copy`] |
 //! | Order, replay and time work | [`Queue`], [`Event`], [`Graph`], [`Timer`], [`Trace`] |
-//! | Work above single kernels | [`algo`], [`flow`], [`tune`] |
+//! | Work above single kernels | [`algo`], [`flow`], [`tune`], and `fft` with the feature of that name |
 //! | Share memory with another library | [`Queue::lend`], [`Queue::borrow`], [`Device::wrap_buffer`] |
 //! | Add a backend | [`backend`], [`register`] |
 
 pub mod algo;
 mod backends;
+#[cfg(feature = "fft")]
+pub mod fft;
 pub mod flow;
 #[cfg(doctest)]
 mod manual;

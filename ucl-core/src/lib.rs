@@ -59,6 +59,8 @@ pub use mirrored::{Mirrored, MirroredMatrix};
 pub use packages::{add_package_folders, package_folders};
 pub use pool::PoolUsage;
 pub use program::{Kernel, MacroUse, Program, ProgramBuilder, SavedProgram, Source};
+#[doc(hidden)] // For `ucl::fft`.
+pub use queue::LibraryFft;
 pub use queue::{
     Borrower, Event, HostElements, Lender, MemoryBuilder, Progress, Queue, QueueBuilder, RawMemory,
     Status, Timer,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ucl_core::backend::{
-    self, Access, Binary, Command, Foreign, HeldCommand, ImageLayout, MemoryKind,
+    self, Access, Binary, Command, FftProblem, Foreign, HeldCommand, ImageLayout, MemoryKind,
 };
 use ucl_core::{DeviceInfo, Error, ErrorKind, Result};
 
@@ -17,7 +17,7 @@ use crate::info::Facts;
 use crate::module::Module;
 use crate::program::Program;
 use crate::queue::Queue;
-use crate::{ptx, signature};
+use crate::{cufft, ptx, signature};
 
 pub(crate) struct Device {
     context: Arc<Context>,
@@ -100,6 +100,10 @@ impl backend::Device for Device {
 
     unsafe fn image(&self, layout: ImageLayout<'_>) -> Result<Option<Arc<dyn backend::Buffer>>> {
         Ok(Some(Arc::new(Image::new(&self.context, layout)?)))
+    }
+
+    unsafe fn fft(&self, problem: FftProblem<'_>) -> Result<Arc<dyn backend::Fft>> {
+        Ok(Arc::new(cufft::Plan::new(&self.context, problem)?))
     }
 
     fn queue(&self, _timed: bool) -> Result<Arc<dyn backend::Queue>> {

@@ -94,6 +94,8 @@ functions! {
     cuStreamWaitEvent(CUstream, CUevent, c_uint);
     cuStreamWaitValue32_v2(CUstream, CUdeviceptr, u32, c_uint);
     cuStreamAddCallback(CUstream, Callback, *mut c_void, c_uint);
+    cuStreamBeginCapture_v2(CUstream, c_uint);
+    cuStreamEndCapture(CUstream, *mut CUgraph);
     cuEventCreate(*mut CUevent, c_uint);
     cuEventDestroy_v2(CUevent);
     cuEventRecord(CUevent, CUstream);
@@ -113,6 +115,7 @@ functions! {
         *mut CUgraphNode, CUgraph, *const CUgraphNode, usize, *const CUDA_MEMSET_NODE_PARAMS,
         CUcontext
     );
+    cuGraphAddChildGraphNode(*mut CUgraphNode, CUgraph, *const CUgraphNode, usize, CUgraph);
     cuGraphAddDependencies_v2(CUgraph, *const CUgraphNode, *const CUgraphNode, *const Edge, usize);
     cuGraphInstantiateWithFlags(*mut CUgraphExec, CUgraph, u64);
     cuGraphExecDestroy(CUgraphExec);

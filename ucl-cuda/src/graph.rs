@@ -9,11 +9,11 @@ use ucl_core::{Error, ErrorKind, Result};
 use crate::context::Context;
 use crate::copy::Rows;
 use crate::driver::Functions;
-use crate::early_start;
 use crate::fill::{Fill, Filler};
 use crate::image;
 use crate::kernel::{self, Call};
 use crate::sys::*;
+use crate::{cufft, early_start};
 
 pub(crate) struct Graph {
     /// Null until it is instantiated. The driver leaves it to us to use one at a time.
@@ -100,6 +100,9 @@ impl Graph {
                         }
                     })
                 }
+                Command::Transform(ref transform) => {
+                    self.add_captured(driver, |stream| cufft::enqueue(transform, stream))
+                }
                 // It is a hint, and graphs have no node for it.
                 Command::Prefetch { .. } => Ok(()),
                 _ => {
@@ -126,6 +129,38 @@ impl Graph {
         })?;
         self.tail_is_kernel = true;
         Ok(())
+    }
+
+    /// Adds what a library would add to a stream.
+    ///
+    /// # Safety
+    /// The context is current.
+    unsafe fn add_captured(
+        &mut self,
+        driver: &Functions,
+        enqueue: impl FnOnce(CUstream) -> Result<()>,
+    ) -> Result<()> {
+        /// `CU_STREAM_CAPTURE_MODE_RELAXED`, which forbids no call on this thread or any other.
+        const RELAXED: u32 = 2;
+        // SAFETY: the stream and the captured graph are ours, and the node has a copy of the latter.
+        unsafe {
+            let stream =
+                get!(driver.cuStreamCreate(CUstream_flags::CU_STREAM_NON_BLOCKING as u32))?;
+            let mut captured = null_mut();
+            let added = call!(driver.cuStreamBeginCapture_v2(stream, RELAXED))
+                .and_then(|()| {
+                    enqueue(stream).and(call!(driver.cuStreamEndCapture(stream, &raw mut captured)))
+                })
+                .and_then(|()| {
+                    self.append(|graph, after, count| {
+                        get!(driver.cuGraphAddChildGraphNode(graph, after, count, captured))
+                    })
+                });
+            if !captured.is_null() {
+                _ = call!(driver.cuGraphDestroy(captured));
+            }
+            added.and(call!(driver.cuStreamDestroy_v2(stream)))
+        }
     }
 
     /// Adds the node that `make` makes, given the graph and the list of nodes that it follows.

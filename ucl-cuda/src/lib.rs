@@ -17,6 +17,7 @@ mod buffer;
 mod compiler;
 mod context;
 mod copy;
+mod cufft;
 mod device;
 mod driver;
 mod early_start;

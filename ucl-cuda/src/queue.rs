@@ -15,9 +15,9 @@ use crate::event::Event;
 use crate::fill::Filler;
 use crate::graph::Graph;
 use crate::image::{self, Image};
-use crate::kernel;
 use crate::pause::Pauser;
 use crate::sys::*;
+use crate::{cufft, kernel};
 
 pub(crate) struct Queue {
     stream: Shared<CUstream_st>,
@@ -94,6 +94,7 @@ impl Queue {
                 }
                 Command::CopyImage { to_memory: true, .. } => Ok(()),
                 Command::CopyImage { image, .. } => downcast::<Image>(&**image).map(Image::outdate),
+                Command::Transform(ref transform) => cufft::enqueue(transform, stream),
                 Command::Replay(graph) => downcast::<Graph>(&**graph)?.launch(driver, stream),
                 _ => Err(Error::new(ErrorKind::Unsupported, "CUDA cannot run this command")),
             }

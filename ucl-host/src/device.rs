@@ -61,6 +61,14 @@ impl Device for HostDevice {
         Ok(Some(Arc::new(HostImage(layout.descriptor()))))
     }
 
+    #[cfg(feature = "fft")]
+    unsafe fn fft(
+        &self,
+        problem: ucl_core::backend::FftProblem<'_>,
+    ) -> Result<Arc<dyn ucl_core::backend::Fft>> {
+        Ok(Arc::new(crate::fft::HostFft::new(problem, self.info.compute_units)))
+    }
+
     fn queue(&self, _timed: bool) -> Result<Arc<dyn Queue>> {
         Ok(Arc::new(HostQueue::start(self.info.compute_units)?))
     }

@@ -15,6 +15,8 @@ mod cuda;
 mod device;
 mod event;
 mod facts;
+#[cfg(feature = "fft")]
+mod fft;
 mod fibers;
 mod gcc_bug;
 mod image;

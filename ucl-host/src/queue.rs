@@ -74,7 +74,10 @@ impl Queue for HostQueue {
             downcast::<HostKernel>(&**launch.kernel)?.stand_in(launch)?;
         }
         match command {
-            Command::Launch(_) | Command::Copy { .. } | Command::Fill { .. } => {
+            Command::Launch(_)
+            | Command::Copy { .. }
+            | Command::Fill { .. }
+            | Command::Transform(_) => {
                 self.push(Job::Run(HeldCommand::new(command)));
                 Ok(())
             }
@@ -173,6 +176,8 @@ unsafe fn run(command: &Command<'_>, threads: usize) -> Result<()> {
             Command::Fill { buffer, offset, bytes, pattern } => {
                 transfer::fill(buffer.handle() + offset, bytes, pattern, threads)
             }
+            #[cfg(feature = "fft")]
+            Command::Transform(ref transform) => crate::fft::HostFft::run(transform, threads)?,
             _ => return Err(unknown_command()),
         }
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use smallvec::SmallVec;
 
-use super::{Buffer, Kernel};
+use super::{Buffer, Kernel, Transform};
 use crate::Result;
 
 /// Launches with at most this many arguments make no heap allocation.
@@ -60,6 +60,8 @@ pub enum Command<'a> {
         /// The other way: the memory gets what kernels have written.
         to_memory: bool,
     },
+    /// Runs a plan that [`Device::fft`](super::Device::fft) made.
+    Transform(Transform<'a>),
     /// Runs a graph that [`Device::graph`](super::Device::graph) made.
     Replay(&'a Arc<dyn Graph>),
 }

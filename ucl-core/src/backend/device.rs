@@ -4,8 +4,8 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::{
-    Access, Binary, Buffer, Compiler, Foreign, Graph, HeldCommand, ImageDescriptor, MemoryKind,
-    Program, Queue,
+    Access, Binary, Buffer, Compiler, Fft, FftProblem, Foreign, Graph, HeldCommand,
+    ImageDescriptor, MemoryKind, Program, Queue,
 };
 use crate::{DeviceInfo, Error, ErrorKind, ParameterKind, Result, Scalar};
 
@@ -137,6 +137,15 @@ pub trait Device: Any + Send + Sync {
         Ok(None)
     }
 
+    /// A plan of its own library for Fourier transforms. If that is not installed this is
+    /// [`ErrorKind::Unavailable`], and if it lacks the problem [`ErrorKind::Unsupported`].
+    ///
+    /// # Safety
+    /// The problem is as [`FftProblem`] says, and its arrays fit in an allocation.
+    unsafe fn fft(&self, _problem: FftProblem<'_>) -> Result<Arc<dyn Fft>> {
+        Err(Error::new(ErrorKind::Unsupported, "this backend has no library for transforms"))
+    }
+
     /// A new in-order queue, independent of all others. Only a `timed` one records timed events.
     fn queue(&self, timed: bool) -> Result<Arc<dyn Queue>>;
 
@@ -148,7 +157,7 @@ pub trait Device: Any + Send + Sync {
         Err(lacks("wrap another library's queue"))
     }
 
-    /// The driver's own graph of launches, copies and fills that run one after another, if it has
+    /// The driver's own graph of launches, copies, fills and transforms that run one after another, if it has
     /// graphs.
     ///
     /// # Safety

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::command::INLINE_ARGUMENTS;
-use super::{Argument, Buffer, Command, Graph, ImageDescriptor, Kernel, Launch, Place};
+use super::{
+    Argument, Buffer, Command, Fft, Graph, ImageDescriptor, Kernel, Launch, Place, Transform,
+};
 
 /// A copy of a [`Command`] that keeps its kernel and buffers alive, but not its host memory.
 #[derive(Clone)]
@@ -51,6 +53,7 @@ enum Held {
         image: Arc<dyn Buffer>,
         to_memory: bool,
     },
+    Transform(Arc<dyn Fft>, Box<[HeldPlace; 3]>),
     Replay(Arc<dyn Graph>),
 }
 
@@ -90,6 +93,9 @@ impl HeldCommand {
             Command::CopyImage { image, to_memory } => {
                 Held::CopyImage { image: image.clone(), to_memory }
             }
+            Command::Transform(Transform { plan, from, to, work }) => {
+                Held::Transform(plan.clone(), Box::new([from, to, work].map(HeldPlace::new)))
+            }
             Command::Replay(graph) => Held::Replay(graph.clone()),
         })
     }
@@ -128,6 +134,10 @@ impl HeldCommand {
                 Command::Prefetch { buffer, offset, bytes, to_host }
             }
             Held::CopyImage { ref image, to_memory } => Command::CopyImage { image, to_memory },
+            Held::Transform(ref plan, ref places) => {
+                let [from, to, work] = places.each_ref().map(HeldPlace::lend);
+                Command::Transform(Transform { plan, from, to, work })
+            }
             Held::Replay(ref graph) => Command::Replay(graph),
         })
     }

@@ -15,6 +15,7 @@ mod compile;
 pub mod cores;
 mod device;
 mod driver;
+mod fft;
 mod held;
 pub mod printed;
 mod queue;
@@ -31,6 +32,7 @@ pub use command::{Argument, Command, Graph, ImageDescriptor, Launch, Place, samp
 pub use compile::{Binary, Compiler, Foreign, Kernel, Program, Unit};
 pub use device::{Backend, Device, ImageLayout, downcast};
 pub use driver::{Library, Shared, load_library, missing_function};
+pub use fft::{Fft, FftProblem, Transform};
 pub use held::HeldCommand;
 pub use queue::{Event, Failed, Paused, Queue, Resume, interval};
 pub(crate) use ucl_lang::ProgramVariable;
@@ -51,4 +53,4 @@ macro_rules! debug_by_address {
     )*};
 }
 
-debug_by_address!(Buffer Device Event Graph Kernel Program Queue);
+debug_by_address!(Buffer Device Event Fft Graph Kernel Program Queue);

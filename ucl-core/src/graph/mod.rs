@@ -16,6 +16,7 @@ use submit::Sealed;
 pub use submit::Submit;
 
 use crate::caller::require_free_caller;
+use crate::queue::Recent;
 use crate::sync::{exclusive, lock};
 use crate::{
     Arg, Args, BoundKernel, Buffer, Device, Error, Kernel, Memory, MemoryMut, Queue, Result, Shape,
@@ -49,6 +50,7 @@ pub struct Graph {
     id: u64,
     state: Mutex<State>,
     workspace: OnceLock<Buffer<u32>>,
+    recent: Recent,
 }
 
 #[derive(Default)]
@@ -74,6 +76,7 @@ impl Device {
             id: GRAPHS.fetch_add(1, Ordering::Relaxed),
             state: Mutex::default(),
             workspace: OnceLock::new(),
+            recent: Recent::default(),
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::order::{Submission, Turn, Use, Verdict};
 use crate::queue::flag_verdict;
 use crate::trace::Label;
 use crate::transfer::{copy_commands, copy_label, fill_commands};
-use crate::{BoundKernel, Device, Error, Queue, Result};
+use crate::{BoundKernel, Device, Error, LibraryFft, Queue, Result};
 
 pub(super) struct Step {
     work: Work,
@@ -20,6 +20,8 @@ pub(super) struct Step {
 enum Work {
     Launch(BoundKernel),
     Transfer(Label<'static>),
+    /// Its memory is the input, the output and the work area.
+    Transform(LibraryFft),
     /// Its memory is the flag and the output.
     FailIfSet(Error),
     WillOverwrite,
@@ -55,6 +57,14 @@ impl Step {
             &[(to, true)],
             |emit| fill_commands(to, element, emit),
         )
+    }
+
+    pub(super) fn transform(fft: &LibraryFft, memory: [Region<'_>; 3]) -> Result<Self> {
+        Ok(Self {
+            commands: vec![HeldCommand::new(&fft.command(memory)?)],
+            work: Work::Transform(fft.clone()),
+            memory: memory.map(Region::to_held).into_iter().zip([false, true, true]).collect(),
+        })
     }
 
     pub(super) fn fail_if_set(flag: Region<'_>, output: Region<'_>, error: Error) -> Self {
@@ -130,7 +140,7 @@ impl Step {
             Work::Launch(_) if self.commands.is_empty() => None,
             Work::Launch(bound) => bound.kernel().hand_on_fate(submission, &self.uses()),
             Work::FailIfSet(_) => Some(flag_verdict(submission, self.region(0), self.region(1))),
-            Work::Transfer(_) => {
+            Work::Transfer(_) | Work::Transform(_) => {
                 submission.derive(self.rows(false), self.rows(true));
                 None
             }
@@ -173,9 +183,11 @@ impl Step {
             self.memory.iter().try_for_each(|(held, _)| held.allocation.require_current());
         current.map_err(|error| {
             error
-                .about(
-                    self.bound().map_or("a copy or fill".into(), |bound| bound.kernel().subject()),
-                )
+                .about(match &self.work {
+                    Work::Launch(bound) => bound.kernel().subject(),
+                    Work::Transform(_) => "a transform".into(),
+                    _ => "a copy or fill".into(),
+                })
                 .about("the graph")
         })
     }
@@ -206,6 +218,8 @@ impl Step {
                     })
                 }
             }
+            // SAFETY: whoever recorded it vouched for the memory.
+            Work::Transform(fft) => unsafe { fft.run(queue, [0, 1, 2].map(|it| self.region(it))) },
             Work::FailIfSet(error) => {
                 queue.fail_if_region_is_set(self.region(0), self.region(1), error.clone())
             }

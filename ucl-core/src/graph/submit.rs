@@ -1,6 +1,6 @@
 //! Code that runs on a queue and records into a graph alike.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use bytemuck::Pod;
 
@@ -8,8 +8,8 @@ use super::Step;
 use crate::caller::require_free_caller;
 use crate::memory::{HasRegion, Region};
 use crate::{
-    Args, BoundKernel, Buffer, Device, Error, Graph, Kernel, Memory, MemoryMut, Queue, Result,
-    Shape, ViewMut,
+    Args, BoundKernel, Buffer, Device, Error, Graph, Kernel, LibraryFft, Memory, MemoryMut, Queue,
+    Result, Shape, View, ViewMut,
 };
 
 const WORKSPACE_LEN: usize = (128 << 10) / size_of::<u32>();
@@ -166,6 +166,51 @@ pub trait Submit: Sealed {
             match self.taker() {
                 Taker::Queue(queue) => queue.uninit(len),
                 Taker::Graph(graph) => graph.device.default_queue()?.uninit(len),
+            }
+        }
+    }
+
+    /// The value under `key` among the 32 that this queue or graph has used last, or else a new one.
+    /// It is for libraries, which have nowhere to hold a plan and its buffers between calls.
+    ///
+    /// `make` gets a queue for its uploads, which the value must not hold. Comparing keys must not
+    /// call this function.
+    fn kept<K, V>(&self, key: K, make: impl FnOnce(&Queue) -> Result<V>) -> Result<Arc<V>>
+    where
+        K: PartialEq + Send + Sync + 'static,
+        V: Send + Sync + 'static,
+    {
+        match self.taker() {
+            Taker::Queue(queue) => queue.recent().get(key, || make(queue)),
+            Taker::Graph(graph) => graph.recent.get(key, || make(&graph.device.default_queue()?)),
+        }
+    }
+
+    /// Runs a plan, in place if there is no `from`. Its work area comes from the pool.
+    ///
+    /// # Safety
+    /// The plan is this device's. The memory is as [`Transform`](crate::backend::Transform) says, and
+    /// has the plan's sizes. An input that the plan overwrites is scratch memory.
+    #[doc(hidden)] // For `ucl::fft`.
+    unsafe fn transform(
+        &self,
+        fft: &LibraryFft,
+        from: Option<View<'_, u8>>,
+        to: &mut ViewMut<'_, u8>,
+    ) -> Result<()> {
+        let bytes = fft.plan().work_bytes();
+        // SAFETY: a library expects nothing of its work area, and the caller vouches for the rest.
+        unsafe {
+            let work = (bytes > 0).then(|| self.uninit::<u8>(bytes)).transpose()?;
+            let to = ViewMut::region(to);
+            let memory = [
+                from.as_ref().map_or(to, View::region),
+                to,
+                work.as_ref().map_or(to, Buffer::region),
+            ];
+            match self.taker() {
+                Taker::Queue(queue) => fft.run(queue, memory),
+                Taker::Graph(graph) => graph.add(Step::transform(fft, memory)?).map(drop),
             }
         }
     }

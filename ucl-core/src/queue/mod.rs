@@ -17,9 +17,11 @@ mod lend;
 mod memory;
 mod memory_builder;
 mod pending;
+mod recent;
 mod resize;
 mod slices;
 mod timer;
+mod transform;
 
 use std::fmt;
 use std::mem::ManuallyDrop;
@@ -32,7 +34,9 @@ pub use event::{Event, Progress, Status};
 pub(crate) use flag::flag_verdict;
 pub use lend::{Lender, RawMemory};
 pub use memory_builder::MemoryBuilder;
+pub(crate) use recent::Recent;
 pub use timer::Timer;
+pub use transform::LibraryFft;
 
 use crate::backend::{self, Command};
 use crate::order::{Mark, QueueOptions, QueueState, Submission, Timeline, Use};
@@ -61,12 +65,14 @@ struct Handle {
     /// The default and null queues stay open as long as their device.
     closes: bool,
     workspace: OnceLock<Buffer<u32>>,
+    recent: Recent,
 }
 
 impl Queue {
     fn new(device: &Device, state: Arc<QueueState>, closes: bool) -> Self {
         let state = ManuallyDrop::new(state);
-        Self(Arc::new(Handle { device: device.clone(), state, closes, workspace: OnceLock::new() }))
+        let (workspace, recent) = Default::default();
+        Self(Arc::new(Handle { device: device.clone(), state, closes, workspace, recent }))
     }
 
     /// The device that it runs on.
@@ -124,6 +130,10 @@ impl Queue {
 
     pub(crate) fn workspace_slot(&self) -> &OnceLock<Buffer<u32>> {
         &self.0.workspace
+    }
+
+    pub(crate) fn recent(&self) -> &Recent {
+        &self.0.recent
     }
 
     /// Submits one command in order.

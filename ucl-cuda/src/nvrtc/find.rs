@@ -12,6 +12,15 @@ const MAJORS: [u32; 4] = [14, 13, 12, 11];
 /// Reads an environment variable.
 type Variables<'a> = &'a dyn Fn(&str) -> Option<OsString>;
 
+fn variable(name: &str) -> Option<OsString> {
+    env::var_os(name).filter(|value| !value.is_empty())
+}
+
+/// The name in a library's file, and that of its wheel's folder under CUDA 12.
+type Names = (&'static str, &'static str);
+
+const NVRTC: Names = ("nvrtc", "cuda_nvrtc");
+
 /// NVRTC's file.
 #[derive(Debug)]
 pub(crate) struct Installation {
@@ -23,11 +32,7 @@ impl Installation {
     /// The first that suits a GPU of `architecture` whose driver runs CUDA `driver`. Failing that,
     /// the first at all, so that the build can say why it does not suit.
     pub(crate) fn find(driver: Option<u32>, architecture: u32) -> Result<Self> {
-        Self::find_with(
-            &|name| env::var_os(name).filter(|value| !value.is_empty()),
-            driver,
-            architecture,
-        )
+        Self::find_with(&variable, driver, architecture)
     }
 
     fn find_with(variable: Variables<'_>, driver: Option<u32>, architecture: u32) -> Result<Self> {
@@ -50,7 +55,7 @@ impl Installation {
             });
         }
         let search =
-            |majors: &Vec<u32>| folders(variable).find_map(|folder| within(folder, majors));
+            |majors: &Vec<u32>| folders(variable, NVRTC).find_map(|folder| within(folder, majors));
         [suitable, others].iter().find_map(search).ok_or_else(|| {
             let wheel = if newest <= 12 { "nvidia-cuda-nvrtc-cu12" } else { "nvidia-cuda-nvrtc" };
             let message = format!(
@@ -124,8 +129,16 @@ fn file_name(major: u32) -> String {
     }
 }
 
+/// The folders that are searched for NVRTC, for another library of the toolkit.
+pub(crate) fn library_folders(
+    library: &'static str,
+    wheel: &'static str,
+) -> impl Iterator<Item = PathBuf> {
+    folders(&variable, (library, wheel))
+}
+
 /// Where to look: what the user has set up, then the system, then Python's packages.
-fn folders(variable: Variables<'_>) -> impl Iterator<Item = PathBuf> {
+fn folders(variable: Variables<'_>, (library, wheel): Names) -> impl Iterator<Item = PathBuf> {
     let list = move |name| {
         variable(name).map(|paths| env::split_paths(&paths).collect::<Vec<_>>()).unwrap_or_default()
     };
@@ -141,23 +154,23 @@ fn folders(variable: Variables<'_>) -> impl Iterator<Item = PathBuf> {
     let searched = list(if cfg!(windows) { "PATH" } else { "LD_LIBRARY_PATH" });
     (searched.into_iter().filter(|folder| !folder.as_os_str().is_empty()))
         .chain(named.map(PathBuf::from).flat_map(libraries))
-        .chain(std::iter::once_with(loader_cache).flatten())
+        .chain(std::iter::once_with(move || loader_cache(library)).flatten())
         .chain(system.map(PathBuf::from).flat_map(libraries))
         .chain(
             std::iter::once_with(move || {
                 let sites = python_prefixes(variable, list("PATH")).into_iter().flat_map(sites);
-                package_folders().into_iter().chain(sites).flat_map(wheels)
+                package_folders().into_iter().chain(sites).flat_map(move |site| wheels(site, wheel))
             })
             .flatten(),
         )
 }
 
-/// The folders in which glibc's loader knows an NVRTC. Its cache holds paths as C strings.
-fn loader_cache() -> Vec<PathBuf> {
+/// The folders in which glibc's loader knows the library. Its cache holds paths as C strings.
+fn loader_cache(library: &str) -> Vec<PathBuf> {
+    let file = format!("/lib{library}.so");
     let cache = fs::read("/etc/ld.so.cache").unwrap_or_default();
     let paths = cache.split(|&byte| byte == 0).filter(|text| text.starts_with(b"/"));
-    let folders =
-        paths.filter_map(|path| std::str::from_utf8(path).ok()?.split_once("/libnvrtc.so"));
+    let folders = paths.filter_map(|path| std::str::from_utf8(path).ok()?.split_once(&file));
     folders.map(|(folder, _)| folder.into()).collect()
 }
 
@@ -193,11 +206,11 @@ fn sites(prefix: PathBuf) -> Vec<PathBuf> {
         .collect()
 }
 
-/// The folders in which NVIDIA's wheels put NVRTC under one of those.
-fn wheels(site: PathBuf) -> Vec<PathBuf> {
+/// The folders in which NVIDIA's wheels put a library under one of those.
+fn wheels(site: PathBuf, wheel: &str) -> Vec<PathBuf> {
     let libraries: &[&str] = if cfg!(windows) { &["bin", "bin/x86_64"] } else { &["lib"] };
     let nvidia = site.join("nvidia");
-    let packages = versions(&nvidia, "cu1").into_iter().chain([nvidia.join("cuda_nvrtc")]);
+    let packages = versions(&nvidia, "cu1").into_iter().chain([nvidia.join(wheel)]);
     packages.flat_map(|package| libraries.iter().map(move |folder| package.join(folder))).collect()
 }
 
@@ -256,7 +269,7 @@ mod tests {
         fs::create_dir(&bin).unwrap();
         fs::write(bin.join("python3"), "").unwrap();
         let searched: Vec<_> =
-            folders(&|name| (name == "PATH").then(|| bin.clone().into())).collect();
+            folders(&|name| (name == "PATH").then(|| bin.clone().into()), NVRTC).collect();
         assert!(wheels.iter().all(|wheel| searched.contains(wheel)), "{searched:?}");
     }
 

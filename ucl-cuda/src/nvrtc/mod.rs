@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::ptr::{null, null_mut};
 use std::sync::Mutex;
 
-pub(crate) use find::Installation;
+pub(crate) use find::{Installation, library_folders};
 use ucl_core::backend::{Library, load_library, lock};
 use ucl_core::{Error, ErrorKind, Result};
 

@@ -91,6 +91,7 @@ impl Effect {
                 let touch = Touch::of(buffer, offset..offset + bytes, true)?;
                 (format!("{name} of {bytes} bytes"), vec![touch])
             }
+            Command::Transform(_) => ("a transform".into(), vec![Touch::all(Space::Any, true)]),
             Command::Prefetch { .. } => ("a prefetch".into(), Vec::new()),
             _ => ("a copy of an image".into(), vec![Touch::all(Space::Any, true)]),
         };

@@ -29,6 +29,7 @@ mod drivers;
 mod dynamic;
 mod explored;
 mod faulty;
+mod fft;
 mod flow;
 mod graphs;
 mod guest;
@@ -61,6 +62,6 @@ mod tune;
 cases![
     modules: devices, programs, saved, cuda, cuda_c, cuda_cpp, arguments, structs, shapes, offsets, buffers, queues, matrices, staging,
     host_memory, images, image_writes, textures, interop, pool, host_functions, graphs, chains, tracing, checking, faulty, races, bounds, cache, disks, lifetimes,
-    language, builtins, algo, flow, tune, rules, explored, blame, spoiled, casts, guest, misuse, toolchain,
+    language, builtins, algo, fft, flow, tune, rules, explored, blame, spoiled, casts, guest, misuse, toolchain,
     surroundings, dynamic,
 ];

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ucl::backend::{
-    self, Access, Binary, Compiler, Foreign, HeldCommand, ImageLayout, MemoryKind, Options, Target,
-    Unit,
+    self, Access, Binary, Compiler, FftProblem, Foreign, HeldCommand, ImageLayout, MemoryKind,
+    Options, Target, Unit,
 };
 use ucl::{DeviceInfo, Result};
 
@@ -140,6 +140,12 @@ impl backend::Device for Device {
         layout.buffer = Buffer::unwrap(layout.buffer)?;
         // SAFETY: the caller's promise.
         Ok(unsafe { self.inner.image(layout) }?.map(|inner| self.alias(inner)))
+    }
+
+    unsafe fn fft(&self, problem: FftProblem<'_>) -> Result<Arc<dyn backend::Fft>> {
+        self.before(Call::Load)?;
+        // SAFETY: the caller's promise.
+        unsafe { self.inner.fft(problem) }
     }
 
     fn queue(&self, timed: bool) -> Result<Arc<dyn backend::Queue>> {

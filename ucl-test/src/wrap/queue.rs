@@ -106,6 +106,12 @@ pub(crate) fn with_unwrapped<R>(
         Command::Fill { buffer, .. } => (Call::Fill, [Some(buffer), None]),
         Command::Prefetch { buffer, .. } => (Call::Prefetch, [Some(buffer), None]),
         Command::CopyImage { image, .. } => (Call::CopyImage, [Some(image), None]),
+        Command::Transform(transform) => {
+            if let Some(work) = buffer_of(&mut transform.work) {
+                *work = Buffer::unwrap(work)?;
+            }
+            (Call::Launch, [buffer_of(&mut transform.from), buffer_of(&mut transform.to)])
+        }
         Command::Replay(graph) => {
             *graph = &downcast::<Graph>(&***graph)?.inner;
             (Call::Replay, [None, None])

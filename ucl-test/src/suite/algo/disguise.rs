@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ucl::algo::{self, Bins, Compact, Op, Operator, Reduce, Scan};
 use ucl::backend::{Binary, Compiler, Program};
+use ucl::fft::{Fft, Method};
 use ucl::{DeviceInfo, DeviceKind, Error, ErrorKind, Queue, Result, Source};
 
 use super::{
@@ -217,6 +218,9 @@ fn compile_kernels_for_warps(cx: &Context, architecture: &str) -> Outcome {
     compiles(random.integers(queue, &mut bytes, 1..7));
     compiles(algo::reproducible_sum(queue, &doubles).map(drop));
     compiles(algo::reproducible_sum(queue, &x).map(drop));
+    for (len, signal) in [(8, ucl::data_type::<f32>()), (6, ucl::data_type::<f64>())] {
+        compiles(Fft::new([len]).method(Method::Portable).plan(queue, signal, 1).map(drop));
+    }
     let (even, mut counts) = (Bins::Even { low: 0.0, high: 1.0 }, queue.zeros::<u64>(299)?);
     compiles(algo::histogram(queue, &x, even, &mut counts));
     compiles(algo::reduce_segments(queue, Op::ArgMax, &x, &bytes, &mut counts));

@@ -1,0 +1,188 @@
+// One pass over memory: transforms many lines of one length in local memory.
+//
+// A block takes some lines, and the same few items share each. A line is loaded, goes through stages of
+// butterflies in place, and is stored. Lengths, radices and places come from `pass.rs` at run time, so one
+// program serves every transform.
+
+#include "ucl/fft/common.cl"
+
+// `pass.rs` describes the fields.
+typedef struct {
+    ulong lines, radices;
+    uint len, from_stride, to_stride, pitch, line_bits, item_bits;
+    uint inner, fine, fine_bits, untangling, joins, splits;
+} layout;
+
+// `a` times exp(-2 pi i sixteenths / 16), for less than half a turn.
+INLINE pair turned(pair a, uint sixteenths) {
+    const real cosine = 0.92387953251128675613, sine = 0.38268343236508977173, diagonal = 0.70710678118654752440;
+    if (sixteenths >= 4) a = (pair)(a.y, -a.x);
+    if (sixteenths % 4 == 1) return times(a, (pair)(cosine, -sine));
+    if (sixteenths % 4 == 2) return (pair)(a.x + a.y, a.y - a.x) * diagonal;
+    if (sixteenths % 4 == 3) return times(a, (pair)(sine, -cosine));
+    return a;
+}
+
+INLINE void halve(const uint radix, const uint gap, pair *v) {
+    EACH(k, radix / 2) {
+        const uint at = k / gap * 2 * gap + k % gap;
+        const pair a = v[at], b = v[at + gap];
+        v[at] = a + b;
+        v[at + gap] = turned(a - b, k % gap * 8 / gap);
+    }
+}
+
+INLINE void even_butterfly(const uint radix, pair *v, pair *result) {
+    if (radix >= 16) halve(radix, 8, v);
+    if (radix >= 8) halve(radix, 4, v);
+    if (radix >= 4) halve(radix, 2, v);
+    halve(radix, 1, v);
+    EACH(k, radix) result[k] = v[((k & 1) << 3 | (k & 2) << 1 | (k & 4) >> 1 | k >> 3) * radix / 16];
+}
+
+// Results k and radix - k share their products.
+INLINE void odd_butterfly(const uint radix, pair *v, pair *result, __global const pair *roots) {
+    result[0] = v[0];
+    EACH(j, radix / 2) {
+        const pair a = v[j + 1], b = v[radix - 1 - j];
+        v[j + 1] = a + b;
+        v[radix - 1 - j] = a - b;
+        result[0] += v[j + 1];
+    }
+    EACH(k, radix / 2) {
+        pair even = v[0], odd = 0;
+        EACH(j, radix / 2) {
+            const uint power = (k + 1) * (j + 1) % radix;
+            const pair root = roots[min(power, radix - power)];
+            even += v[j + 1] * root.x;
+            odd += v[radix - 1 - j] * (2 * power < radix ? root.y : -root.y);
+        }
+        result[k + 1] = (pair)(even.x - odd.y, even.y + odd.x);
+        result[radix - 1 - k] = (pair)(even.x + odd.y, even.y - odd.x);
+    }
+}
+
+// How far a line has come: the length of its parts, and the next stage's tables.
+typedef struct { uint span, roots, butterflies; } progress;
+
+// An item's line in the block, and the first of its elements or butterflies there.
+typedef struct { uint line, first; } share;
+
+// Neighbouring items take neighbours in memory: elements of a line if its stride is 1, and else lines.
+INLINE share share_of(layout p, uint stride) {
+    const uint item = get_local_id(0);
+    const share own = {
+        stride == 1 ? item >> p.item_bits : item & ((1u << p.line_bits) - 1),
+        stride == 1 ? item & ((1u << p.item_bits) - 1) : item >> p.line_bits,
+    };
+    return own;
+}
+
+INLINE ulong line_of(layout p, share own) { return ((ulong)get_group_id(0) << p.line_bits) + own.line; }
+
+// Lines lie side by side in groups of `stride`.
+INLINE ulong start_of(ulong line, uint stride, uint len) { return stride == 1 ? line * len : line + line / stride * stride * (len - 1); }
+
+INLINE progress stage(const uint radix, progress at, layout p, uint first, __local pair *line, __global const pair *table, __global const ushort *places) {
+    const uint count = p.len / radix, span = at.span / radix, stride = places[span];
+    __global const pair *roots = table + at.roots;
+    for (uint index = first; index < count; index += 1u << p.item_bits) {
+        const ushort2 butterfly = ((__global const ushort2 *)places)[at.butterflies + index];
+        __local pair *elements = line + butterfly.x;
+        pair v[16], result[16];
+        EACH(k, radix) v[k] = elements[k * stride];
+        if (radix % 2) odd_butterfly(radix, v, result, roots);
+        else even_butterfly(radix, v, result);
+        if (span > 1) {
+            EACH(k, radix - 1) result[k + 1] = times(result[k + 1], roots[16 + butterfly.y + k * span]);
+        }
+        EACH(k, radix) elements[k * stride] = result[k];
+    }
+    const progress next = {span, at.roots + 16 + (radix - 1) * span, at.butterflies + count};
+    return next;
+}
+
+// A root of unity of the whole transform, from a table for the low bits of its power and one for the rest.
+INLINE pair root_at(uint power, layout p, __global const pair *table) {
+    const uint count = 1u << p.fine_bits;
+    const pair coarse = table[p.fine + count + (power >> p.fine_bits)];
+    return coarse + times(coarse, table[p.fine + (power & (count - 1))]);
+}
+
+// Many loads are in flight before the first is needed.
+INLINE void load(layout p, share own, __global const pair *from, real sign, __local pair *line, __global const pair *table, __global const ushort *places) {
+    const uint step = 1u << p.item_bits, last = p.len - 1;
+    const ulong index = line_of(p, own);
+    from += start_of(index, p.from_stride, p.len + p.joins);
+    for (uint first = own.first; first < p.len; first += HELD * step) {
+        pair v[HELD];
+        uint at[HELD], place[HELD];
+        EACH(k, HELD) {
+            at[k] = min(first + k * step, last);
+            v[k] = from[(ulong)at[k] * p.from_stride] * (pair)(1, sign);
+            place[k] = places[at[k]];
+        }
+        if (p.joins) {
+            EACH(k, HELD) {
+                pair mirrored = from[p.len - at[k]] * (pair)(1, sign);
+                if (at[k] == 0) v[k].y = mirrored.y = 0;
+                v[k] = untangle(v[k], mirrored, table[p.untangling + at[k]]);
+            }
+        } else if (p.to_stride > p.inner) {
+            const uint column = (uint)(index % p.to_stride) / p.inner;
+            const pair onward = root_at(column * min(step, last), p, table);
+            pair root = 0;
+            EACH(k, HELD) {
+                root = k % 4 ? times(root, onward) : root_at(column * at[k], p, table);
+                v[k] = times(v[k], root);
+            }
+        }
+        EACH(k, HELD) if (first + k * step < p.len) line[place[k]] = v[k];
+    }
+}
+
+INLINE void store(layout p, share own, __global pair *to, pair scale, __local const pair *line, __global const pair *table, __global const ushort *places) {
+    const uint step = 1u << p.item_bits;
+    to += start_of(line_of(p, own), p.to_stride, p.len + p.splits);
+    for (uint first = own.first; first < p.len; first += HELD * step) {
+        pair v[HELD];
+        uint at[HELD];
+        EACH(k, HELD) {
+            at[k] = min(first + k * step, p.len - 1);
+            v[k] = line[places[at[k]]];
+        }
+        if (p.splits) {
+            EACH(k, HELD) v[k] = untangle(v[k], line[places[at[k] ? p.len - at[k] : 0]], table[p.untangling + at[k]]);
+        }
+        EACH(k, HELD) if (first + k * step < p.len) to[(ulong)at[k] * p.to_stride] = v[k] * scale;
+    }
+    if (p.splits && own.first == 0) to[p.len] = untangle(line[0], line[0], table[p.untangling + p.len]) * scale;
+}
+
+// Without `from`, it works in place.
+__kernel void fft_pass(ENDS, __global const ushort *places, __local pair *tile, layout p) {
+    __global const pair *roots = (__global const pair *)table;
+    const share in = share_of(p, p.from_stride), out = share_of(p, p.to_stride);
+    const bool has_line = line_of(p, in) < p.lines;
+    __local pair *line = tile + in.line * p.pitch;
+    if (has_line) load(p, in, (__global const pair *)(from ? from : to), sign, line, roots, places);
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    const uint first = has_line ? in.first : p.len;
+    progress at = {p.len, 0, p.len};
+    for (ulong radices = p.radices; radices; radices >>= 5) {
+        switch ((uint)radices & 31) {
+#define STAGE(radix) case radix: at = stage(radix, at, p, first, line, roots, places); break;
+            STAGE(2) STAGE(4) STAGE(8)
+#if ODD
+            STAGE(3) STAGE(5) STAGE(7) STAGE(11) STAGE(13)
+#endif
+#if RADIX == 16
+            STAGE(16)
+#endif
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+
+    if (line_of(p, out) < p.lines) store(p, out, (__global pair *)to, scale, tile + out.line * p.pitch, roots, places + p.len);
+}
