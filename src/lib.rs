@@ -26,6 +26,7 @@
 //! | Launch them | [`Queue::launch`], [`Shape`], [`Arg`], [`BoundKernel`] |
 //! | Share structs with them | [`macro@Pod`], [`declaration`], [`describe!`], [`Cast`] |
 //! | Hold and move data | [`Buffer`], [`Matrix`], [`View`], [`Pinned`], [`Mirrored`], [`Image`], [`Queue::copy`] |
+//! | Save and restore it | `npy`, with the feature of that name |
 //! | Order, replay and time work | [`Queue`], [`Event`], [`Graph`], [`Timer`], [`Trace`] |
 //! | Work above single kernels | [`algo`], [`flow`], [`tune`], and `fft` with the feature of that name |
 //! | Share memory with another library | [`Queue::lend`], [`Queue::borrow`], [`Device::wrap_buffer`] |
@@ -38,6 +39,8 @@ pub mod fft;
 pub mod flow;
 #[cfg(doctest)]
 mod manual;
+#[cfg(feature = "npy")]
+pub mod npy;
 mod open;
 #[cfg(test)]
 mod promises;

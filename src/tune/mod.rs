@@ -51,7 +51,8 @@ type Observer<'a> = Box<dyn FnMut(&Trial) + 'a>;
 pub struct Tuner<'a> {
     source: Source,
     kernel: String,
-    blocks: Vec<Vec<usize>>,
+    /// A formula for each length.
+    blocks: Vec<Vec<String>>,
     defines: Vec<(String, Vec<String>)>,
     tolerance: Tolerance,
     ignored: Vec<usize>,
@@ -114,7 +115,15 @@ impl<'a> Tuner<'a> {
 
     /// Adds blocks to try. With none, the block is the shape's own.
     pub fn blocks(mut self, blocks: impl IntoIterator<Item = impl Extent>) -> Self {
-        self.blocks.extend(blocks.into_iter().take(MOST_VARIANTS + 1).map(Extent::axis_lengths));
+        let blocks = blocks.into_iter().take(MOST_VARIANTS + 1).map(Extent::axis_lengths);
+        self.blocks.extend(blocks.map(|block| block.iter().map(usize::to_string).collect()));
+        self
+    }
+
+    /// Adds a block whose one to three lengths depend on macros, such as `["TILE", "TILE/2"]`. See
+    /// [`Source::evaluate`]. A variant has their values.
+    pub fn block_from(mut self, formulas: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.blocks.push(formulas.into_iter().take(4).map(Into::into).collect());
         self
     }
 
@@ -171,8 +180,8 @@ impl<'a> Tuner<'a> {
             .fold(self.blocks.len().max(1), |count, (_, values)| count.saturating_mul(values.len()))
     }
 
-    /// Tries every variant. `bind` sets the shape and the arguments, which may depend on the variant.
-    /// It may be called more than once for one.
+    /// Tries every variant. `bind` sets the shape and the arguments, which may depend on the variant,
+    /// as through [`Variant::evaluate`]. It may be called more than once for one.
     ///
     /// Buffers that the kernel may write are replaced by copies, which are restored before every
     /// launch, so the caller's stay as they are. A variant is skipped if it does not build, cannot
@@ -194,6 +203,9 @@ impl<'a> Tuner<'a> {
             let message = format!("there are {count} variants to tune; give 1 to {MOST_VARIANTS}");
             return Err(Error::new(ErrorKind::Invalid, message));
         }
+        if self.blocks.iter().any(|block| !(1..=3).contains(&block.len())) {
+            return Err(Error::new(ErrorKind::Invalid, "a block has one to three lengths"));
+        }
         let mut tolerances = self.tolerance.share.into_iter().chain([self.tolerance.absolute]);
         if let Some(wrong) = tolerances.find(|number| !(0.0..f64::INFINITY).contains(number)) {
             let message =
@@ -204,15 +216,22 @@ impl<'a> Tuner<'a> {
         unsafe { search::run(self, device, &mut bind) }
     }
 
+    /// The block of the variant at `index`, which has those macros.
+    fn block(&self, index: usize, macros: &Variant) -> Result<Option<Vec<usize>>> {
+        let block = self.blocks.get(index % self.blocks.len().max(1));
+        let length = |formula: &String| macros.evaluate(&self.source, formula);
+        block.map(|block| block.iter().map(length).collect()).transpose()
+    }
+
+    /// The variant at `index`, as yet with no block.
     fn variant(&self, index: usize) -> Variant {
-        let block = self.blocks.get(index % self.blocks.len().max(1)).cloned();
         let mut rest = index / self.blocks.len().max(1);
         let pick = |(name, values): &(String, Vec<String>)| {
             let value = values[rest % values.len()].clone();
             rest /= values.len();
             (name.clone(), value)
         };
-        Variant::new(block, self.defines.iter().rev().map(pick).collect())
+        Variant::new(self.defines.iter().rev().map(pick).collect())
     }
 }
 

@@ -40,12 +40,14 @@ pub(super) unsafe fn run(mut tuner: Tuner<'_>, device: &Device, bind: Bind<'_>) 
     let mut built: Option<Result<(Kernel, String)>> = None;
     for index in 0..tuner.variant_count() {
         let mut variant = tuner.variant(index);
+        let block = tuner.block(index, &variant.noting(&search.binder.questions));
+        let has_block = block.map(|block| variant.set_block(block));
         // Blocks vary fastest, so that each set of macros is built once.
         if trials.last().is_none_or(|last| !last.variant.defines().eq(variant.defines())) {
             built = None;
         }
         let built = built.get_or_insert_with(|| build(&tuner, device, &variant)).clone();
-        let time = built.and_then(|(kernel, digest)| {
+        let time = has_block.and(built).and_then(|(kernel, digest)| {
             variant.set_origin(&tuner.kernel, digest);
             search.measure(&tuner, &variant, &kernel)
         });

@@ -70,8 +70,12 @@ impl PartialEq for Questions {
 impl Eq for Questions {}
 
 impl Variant {
-    pub(super) fn new(block: Option<Vec<usize>>, defines: BTreeMap<String, String>) -> Self {
-        Self { block, defines, ..Self::default() }
+    pub(super) fn new(defines: BTreeMap<String, String>) -> Self {
+        Self { defines, ..Self::default() }
+    }
+
+    pub(super) fn set_block(&mut self, block: Option<Vec<usize>>) {
+        self.block = block;
     }
 
     pub(super) fn set_origin(&mut self, kernel: &str, sha256: String) {
@@ -124,6 +128,17 @@ impl Variant {
             "the winner for `{kernel}` ({self}) was tuned for another source, or before this one was edited; tune again"
         );
         source.require_digest(sha256, refusal)
+    }
+
+    /// A size that depends on macros, such as `4194304/PER`, as [`Source::evaluate`] finds it for
+    /// `source` with these.
+    pub fn evaluate(&self, source: &Source, formula: &str) -> Result<usize> {
+        let words = formula.split(|c: char| !c.is_alphanumeric() && c != '_');
+        words
+            .filter(|word| self.defines.contains_key(*word))
+            .for_each(|it| self.questions.note(it));
+        let define = |all: Source, (name, value): (&String, &String)| all.define(name, value);
+        self.defines.iter().fold(source.clone(), define).evaluate(formula)
     }
 
     /// `shape` with this block, if there is one.

@@ -72,7 +72,8 @@ def ranks(*numbers: int) -> list[Row]:
 
 def tables(header: Header) -> dict[str, list[Row]]:
     return {
-        "numbers": kinds(*NUMBERS),
+        # gfortran refuses a call of a generic in the file that binds the C function of its name.
+        "numbers": [row | {"specific": "__array"} for row in kinds(*NUMBERS)],
         "kinds": kinds(*NUMBERS, ("char", "character(kind=c_char)", "UCL_I8")),
         "integers": kinds(*NUMBERS[2:4]),
         "reals": kinds(*NUMBERS[4:6]),
@@ -81,7 +82,9 @@ def tables(header: Header) -> dict[str, list[Row]]:
             {"name": "normal", "first": "mean", "second": "deviation"},
         ],
         "texels": kinds(NUMBERS[2], NUMBERS[4]),
-        "derived": kinds(("record", "type(record)", "described")),
+        "derived": [
+            row | {"specific": ""} for row in kinds(("record", "type(record)", "described"))
+        ],
         "ranks": ranks(*range(1, 16)),
         "packed_ranks": ranks(1, *range(3, 16)),
         "field_ranks": ranks(1, 2, 3),

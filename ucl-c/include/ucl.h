@@ -272,6 +272,12 @@
 // The number of words in an exact sum of floats.
 #define UCL_SUM_WORD_COUNT 72
 
+// A flag of ucl_data: its vectors of two `float`s or `double`s are saved as complex numbers.
+#define UCL_DATA_COMPLEX 256
+
+// A number that is loaded may become the nearest one of a floating-point type.
+#define UCL_DATA_ROUNDING 512
+
 // What a function returns. A later release may add errors.
 enum ucl_status
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -337,6 +343,11 @@ typedef int32_t ucl_status;
 // `helpers` is NULL, or a source that comes before the code.
 typedef struct ucl_algorithm ucl_algorithm;
 
+// The arrays of an open .npz file, or the one of a .npy file. Each gives its elements in row-major
+// order, as any type that holds them exactly. A vector takes the last axis for its lanes, or a
+// complex number. A struct takes fields by their names, or else the last axis for its numbers.
+typedef struct ucl_archive ucl_archive;
+
 // A kernel with arguments and a shape that it keeps between runs. It holds each value as it was
 // when it was given, and keeps its buffers alive.
 typedef struct ucl_bound ucl_bound;
@@ -364,6 +375,11 @@ typedef struct ucl_image ucl_image;
 
 // A function that a queue can launch. It keeps its program alive.
 typedef struct ucl_kernel ucl_kernel;
+
+// A .npz file that is being written, such as a checkpoint. It takes its name only at
+// ucl_archive_finish, and only if every array was added. Until then the old file stays, whether the
+// disk fills, the process is killed or this is released.
+typedef struct ucl_new_archive ucl_new_archive;
 
 // A launch in a graph, by which it can be changed. Releasing it leaves the launch there.
 typedef struct ucl_node ucl_node;
@@ -671,6 +687,25 @@ typedef struct {
 // On the host `raw_queue` is NULL, and it does the work at once. It must not throw or `longjmp`.
 typedef int32_t (*ucl_borrower)(void *context, void *raw_queue);
 
+// An array to save, or the place for one to load. UCL_DEVICE_DATA, UCL_HOST_DATA and UCL_VALUE_DATA
+// write one.
+typedef struct {
+  // sizeof(ucl_data)
+  size_t size;
+  // A buffer, matrix or view, or NULL for the host's elements.
+  ucl_buffer *buffer;
+  // The first of the host's elements, which have no gaps.
+  void *address;
+  // Their type.
+  ucl_type element;
+  // 0 or UCL_DATA_ flags.
+  uint32_t flags;
+  // The number of axes. With 0, a buffer has its own shape, and the host has one value.
+  size_t rank;
+  // The length of each axis. The last varies fastest.
+  size_t shape[16];
+} ucl_data;
+
 // `int8_t`, which kernels call `char`.
 #define UCL_I8 1
 
@@ -912,6 +947,10 @@ ucl_status ucl_source_apply_winner(ucl_source *source,
                                    const char *label,
                                    size_t *block,
                                    int32_t *was_found);
+
+// The value of a size that depends on its macros, such as "4194304/PER" after a winner has defined
+// PER. A formula has decimal numbers, macros, + - * / and brackets. A quotient is rounded up.
+ucl_status ucl_source_evaluate(ucl_source *source, const char *formula, size_t *value);
 
 // `count` zeros, with 0 or UCL_MEMORY_ flags. Any queue of the device can use them.
 ucl_status ucl_buffer_new(ucl_queue *queue,
@@ -1430,6 +1469,59 @@ ucl_status ucl_lend(ucl_queue *queue,
                     ucl_borrower borrower,
                     void *context);
 
+// Writes one array as a .npy file. The old file stays unless the new one is whole. For a buffer, it
+// waits for the work so far, and fails if the elements came from work that failed. The host's
+// elements need no queue.
+ucl_status ucl_npy_save(const char *path, ucl_queue *queue, const ucl_data *from);
+
+// Opens a .npy file as an archive of one array, for which any name will do.
+ucl_status ucl_npy_open(const char *path, ucl_archive **archive);
+
+// Starts a .npz file. Of what is at `path`, only another archive of arrays is replaced.
+ucl_status ucl_archive_create(const char *path, ucl_new_archive **archive);
+
+// Writes an array into it, as ucl_npy_save does. After a failure, every call on it fails.
+ucl_status ucl_archive_add(ucl_new_archive *archive,
+                           const char *name,
+                           ucl_queue *queue,
+                           const ucl_data *from);
+
+// Puts the file in the old one's place, once all of it is on the disk. Then release the handle.
+ucl_status ucl_archive_finish(ucl_new_archive *archive);
+
+// Opens a .npz file, compressed or not. All that it gives is of that file, even if another takes
+// its name.
+ucl_status ucl_archive_open(const char *path, ucl_archive **archive);
+
+// How many arrays it has.
+ucl_status ucl_archive_count(ucl_archive *archive, size_t *count);
+
+// The name at `index` among its sorted names, which lasts as long as the archive.
+ucl_status ucl_archive_name(ucl_archive *archive, size_t index, const char **name);
+
+// Sets the `element`, `rank` and `shape` that an array has as `type`, or with 0 as its own. The
+// other fields become 0.
+ucl_status ucl_archive_describe(ucl_archive *archive,
+                                const char *name,
+                                ucl_type type,
+                                ucl_data *info);
+
+// A new buffer with an array's elements as `type`, which is a matrix if they have two axes. `flags`
+// has UCL_MEMORY_ flags, and perhaps UCL_DATA_ROUNDING.
+ucl_status ucl_archive_load(ucl_archive *archive,
+                            const char *name,
+                            ucl_queue *queue,
+                            ucl_type type,
+                            uint32_t flags,
+                            ucl_buffer **buffer);
+
+// Replaces the elements of `to` with an array's. They have one shape, or one count if either has
+// fewer than two axes. Damaged data and numbers that do not fit leave `to` partly replaced.
+ucl_status ucl_archive_load_into(ucl_archive *archive,
+                                 const char *name,
+                                 ucl_queue *queue,
+                                 const ucl_data *to);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus
@@ -1558,6 +1650,14 @@ static inline ucl_arg ucl_same_(ucl_arg arg) { return arg; }
 #define UCL_WRITE(queue, from, count, to) ucl_write(queue, UCL_TYPE_OF(*(from)), from, count, to)
 #define UCL_READ(queue, from, to, count) ucl_read(queue, from, UCL_TYPE_OF(*(to)), to, count)
 
+// The address of a ucl_data for a buffer, for `count` of the host's numbers, or for one.
+#define UCL_DEVICE_DATA(memory) (&(const ucl_data){.size = sizeof(ucl_data), .buffer = (memory)})
+#define UCL_HOST_DATA(first, count) UCL_DATA_(first, 1, count)
+#define UCL_VALUE_DATA(address) UCL_DATA_(address, 0, 0)
+
+#define UCL_DATA_(first, rank, count)                                                         \
+  (&(const ucl_data){sizeof(ucl_data), NULL, (void *)(first), UCL_TYPE_OF(*(first)),          \
+                     UCL_TYPE_OF(*(first)) > UCL_LANE ? UCL_DATA_COMPLEX : 0, rank, {count}})
 #define UCL_COUNT_(\
   _1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11, _12, _13, _14, _15, _16, \
   _17, _18, _19, _20, _21, _22, _23, _24, _25, _26, _27, _28, _29, _30, _31, _32, count, ...) count

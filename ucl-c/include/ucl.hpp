@@ -524,6 +524,10 @@ class source : public handle<ucl_source> {
   // The block of the winner whose macros it has defined, or zeros if that has none; or no winner.
   std::optional<std::array<size_t, 3>> apply_winner(const device &device, const std::string &path,
                                                     const std::string &label) const;
+  // A size that depends on its macros, such as "4194304/PER".
+  size_t evaluate(const std::string &formula) const {
+    return detail::result<size_t>(ucl_source_evaluate, get(), formula.c_str());
+  }
 
  private:
   template <class Function, class... Inputs>
@@ -1055,6 +1059,133 @@ struct compaction : detail::giving<uint64_t> {
       : giving(detail::result<ucl_algorithm *>(ucl_compaction_new, parameters.c_str(), condition.c_str(),
                                                keeping.empty() ? nullptr : keeping.c_str(), flags, helpers.get())) {}
 };
+
+// ---- NumPy's files ----
+
+namespace npy {
+
+// An array to save, or the place for one to load. It refers to what it is given, so use it at once.
+class data {
+ public:
+  template <class View>
+  static data device(const queue &on, const View &memory) {
+    data made = of<detail::element_in<View>>();
+    made.queue_ = on.get();
+    made.raw_.buffer = memory.get();
+    return made;
+  }
+  // Any container with data() and size().
+  template <class Range>
+  static data host(Range &&range) {
+    return at(std::data(range)).shape({std::size(range)});
+  }
+  template <class T>
+  static data value(T &&one) {
+    return at(&one);
+  }
+
+  // Another shape, whose last axis varies fastest.
+  data shape(const std::vector<size_t> &lengths) const {
+    data made = *this;
+    made.raw_.rank = lengths.size();
+    for (size_t i = 0; i < lengths.size() && i < std::size(raw_.shape); i++) made.raw_.shape[i] = lengths[i];
+    return made;
+  }
+  // Saves vectors of two as complex numbers, as std::complex is anyway.
+  data complex() const { return with(UCL_DATA_COMPLEX); }
+  // Lets a number that is loaded become the nearest one of a floating-point type.
+  data rounding() const { return with(UCL_DATA_ROUNDING); }
+
+ private:
+  friend class archive;
+  friend class new_archive;
+  friend void save(const std::string &path, const data &from);
+
+  data() = default;
+  template <class T>
+  static data of() {
+    constexpr bool is_complex = std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>>;
+    data made;
+    made.raw_.size = sizeof made.raw_;
+    return made.with(is_complex ? UCL_DATA_COMPLEX : 0);
+  }
+  template <class T, class Own = std::remove_const_t<T>>
+  static data at(T *first) {
+    data made = of<Own>();
+    made.raw_.address = const_cast<Own *>(first);
+    made.raw_.element = type_of<Own>();
+    made.is_const_ = std::is_const_v<T>;
+    return made;
+  }
+  data with(uint32_t flag) const {
+    data made = *this;
+    made.raw_.flags |= flag;
+    return made;
+  }
+
+  ucl_data raw_{};
+  ucl_queue *queue_ = nullptr;
+  bool is_const_ = false;
+};
+
+inline void save(const std::string &path, const data &from) { check(ucl_npy_save(path.c_str(), from.queue_, &from.raw_)); }
+
+// A .npz file that takes its name only at finish(), and only if every array was added.
+class new_archive : public handle<ucl_new_archive> {
+ public:
+  using handle::handle;
+  static new_archive create(const std::string &path) { return detail::make<new_archive>(ucl_archive_create, path.c_str()); }
+
+  void add(const std::string &name, const data &from) const {
+    check(ucl_archive_add(get(), name.c_str(), from.queue_, &from.raw_));
+  }
+  void finish() const { check(ucl_archive_finish(get())); }
+};
+
+// The arrays of a .npz file, or the one of a .npy file, for which any name will do.
+class archive : public handle<ucl_archive> {
+ public:
+  using handle::handle;
+  static archive open(const std::string &path) { return detail::make<archive>(ucl_archive_open, path.c_str()); }
+
+  std::vector<std::string> names() const {
+    std::vector<std::string> all(detail::result<size_t>(ucl_archive_count, get()));
+    for (size_t i = 0; i < all.size(); i++) all[i] = detail::result<const char *>(ucl_archive_name, get(), i);
+    return all;
+  }
+  // The shape that an array has as `type`, or by default as its own.
+  std::vector<size_t> shape(const std::string &name, ucl_type type = 0) const {
+    auto info = detail::result<ucl_data>(ucl_archive_describe, get(), name.c_str(), type);
+    return {info.shape, info.shape + info.rank};
+  }
+  // `flags` has UCL_MEMORY_ constants, and perhaps UCL_DATA_ROUNDING.
+  template <class T>
+  buffer<T> load(const std::string &name, const queue &on, uint32_t flags = 0) const {
+    return detail::make<buffer<T>>(ucl_archive_load, get(), name.c_str(), on.get(), type_of<T>(), flags);
+  }
+  void load_into(const std::string &name, const data &to) const {
+    if (to.is_const_) throw error(UCL_ERROR_INVALID, "an array cannot be loaded into elements that are const");
+    check(ucl_archive_load_into(get(), name.c_str(), to.queue_, &to.raw_));
+  }
+  template <class T>
+  std::vector<T> to_vector(const std::string &name) const {
+    size_t count = 1;
+    for (size_t length : shape(name, type_of<T>())) count *= length;
+    std::vector<T> all(count);
+    load_into(name, data::host(all));
+    return all;
+  }
+  template <class T>
+  T value(const std::string &name) const {
+    T one{};
+    load_into(name, data::value(one));
+    return one;
+  }
+};
+
+inline archive open(const std::string &path) { return detail::make<archive>(ucl_npy_open, path.c_str()); }
+
+}  // namespace npy
 
 // ---- Devices ----
 

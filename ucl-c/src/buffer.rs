@@ -62,7 +62,7 @@ pub struct ucl_buffer_info {
     pub host_address: *mut c_void,
 }
 
-unsafe fn allocate(
+pub(crate) unsafe fn allocate(
     queue: *mut ucl_queue,
     r#type: ucl_type,
     size: [usize; 2],

@@ -31,6 +31,8 @@ pub(crate) enum Kind {
     Kernel,
     Buffer,
     Guard,
+    Archive,
+    NewArchive,
     Image,
     Bound,
     Graph,
@@ -39,7 +41,8 @@ pub(crate) enum Kind {
 }
 
 /// What follows `ucl_` in the name of each kind.
-const KINDS: &str = "device trace queue event timer source program kernel buffer guard image bound \
+const KINDS: &str = "device trace queue event timer source program kernel buffer guard \
+                     archive new_archive image bound \
                      graph node algorithm";
 
 /// What a handle stands for.

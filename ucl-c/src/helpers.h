@@ -122,6 +122,14 @@ static inline ucl_arg ucl_same_(ucl_arg arg) { return arg; }
 #define UCL_WRITE(queue, from, count, to) ucl_write(queue, UCL_TYPE_OF(*(from)), from, count, to)
 #define UCL_READ(queue, from, to, count) ucl_read(queue, from, UCL_TYPE_OF(*(to)), to, count)
 
+// The address of a ucl_data for a buffer, for `count` of the host's numbers, or for one.
+#define UCL_DEVICE_DATA(memory) (&(const ucl_data){.size = sizeof(ucl_data), .buffer = (memory)})
+#define UCL_HOST_DATA(first, count) UCL_DATA_(first, 1, count)
+#define UCL_VALUE_DATA(address) UCL_DATA_(address, 0, 0)
+
+#define UCL_DATA_(first, rank, count)                                                         \
+  (&(const ucl_data){sizeof(ucl_data), NULL, (void *)(first), UCL_TYPE_OF(*(first)),          \
+                     UCL_TYPE_OF(*(first)) > UCL_LANE ? UCL_DATA_COMPLEX : 0, rank, {count}})
 #define UCL_COUNT_(\
   _1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11, _12, _13, _14, _15, _16, \
   _17, _18, _19, _20, _21, _22, _23, _24, _25, _26, _27, _28, _29, _30, _31, _32, count, ...) count

@@ -43,3 +43,4 @@ mod graph;
 
 mod algo;
 mod interop;
+mod npy;

@@ -220,3 +220,14 @@ pub unsafe extern "C" fn ucl_source_apply_winner(
         Ok(1)
     })
 }
+
+/// The value of a size that depends on its macros, such as "4194304/PER" after a winner has defined
+/// PER. A formula has decimal numbers, macros, + - * / and brackets. A quotient is rounded up.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ucl_source_evaluate(
+    source: *mut ucl_source,
+    formula: *const c_char,
+    value: Option<&mut usize>,
+) -> ucl_status {
+    give(value, || lock(&get(source)?.0).evaluate(text(formula, "the formula")?))
+}

@@ -1,12 +1,15 @@
-//! Seeded property tests of the command line, its arguments and `.npy` files.
+//! Seeded property tests of the command line, its arguments and NumPy's files.
 
 use std::ffi::OsString;
 
 use clap::Parser;
+use ucl::npy::array::Array;
+use ucl::npy::number::Number;
+use ucl::npy::{self, Data, NewArchive};
 use ucl::{DataType, Detail, Parameter, ParameterKind, Scalar, Signature};
 use ucl_harness::property::{Heap, Mutator, Rng, bounded_heap, check, pick};
 
-use crate::data::{self, Argument, Array, Number};
+use crate::data::{self, Argument};
 use crate::{Cli, shield_number};
 
 #[global_allocator]
@@ -30,7 +33,8 @@ fn parse(
     parameter.layout =
         Some(ucl::type_layout::<Tagged>().clone()).filter(|_| data == ucl::data_type::<Tagged>());
     let signature = Signature::new("k", vec![parameter], Detail::Types);
-    Ok(data::parse_all(&[text.into()], &signature, MOST_BYTES)?.remove(0))
+    let evaluate = |formula: &str| ucl::Source::from_text("").define("N", 3).evaluate(formula);
+    Ok(data::parse_all(&[&text.into()], &signature, MOST_BYTES, &evaluate)?.remove(0))
 }
 
 fn buffer(text: impl Into<OsString>, data: DataType) -> anyhow::Result<Array> {
@@ -59,7 +63,7 @@ fn a_damaged_command_line_is_taken_or_explained() {
 
 #[test]
 fn a_damaged_argument_gives_whole_elements_or_names_its_parameter() {
-    let texts = "2.5 -0x7f f32:1e-3f [1,2,3] u8:[[1,2],[3,4]] [[1,2,3,4,5]] zeros:6 i16:zeros:3x4 local:8 null";
+    let texts = "2.5 -0x7f f32:1e-3f [1,2,3] u8:[[1,2],[3,4]] [[1,2,3,4,5]] zeros:6 i16:zeros:3x4 local:8 null zeros:(N+1)*2,7/N";
     let samples: Vec<_> = texts.split(' ').collect();
     let mutator = Mutator::new(&samples, "f16 u64 nan inf true e999 x , [ ] : + - . \" \t é");
     let damaged = |rng: &mut Rng| mutator.text(rng);
@@ -133,9 +137,33 @@ fn a_damaged_npy_file_is_refused_or_survives_saving() {
         }
         let Ok(array) = buffer(&path, DataType::Unknown) else { return false };
         assert!(array.bytes.len() < file.len());
-        data::write(&array, &mut std::fs::File::create(&path).unwrap()).unwrap();
+        npy::save(&path, Data::from(&array)).unwrap();
         let again = buffer(&path, DataType::Unknown).unwrap();
         assert_eq!(format!("{again:?}"), format!("{array:?}"));
+        true
+    });
+}
+
+#[test]
+fn a_damaged_archive_is_refused_or_gives_what_was_saved() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("x.npz");
+    let mut archive = NewArchive::create(&path).unwrap();
+    archive.add("arr_0", Data::host(&[1_u8, 2, 3])).unwrap();
+    archive.finish().unwrap();
+    let whole = std::fs::read(&path).unwrap();
+    let damaged = |rng: &mut Rng| {
+        let mut file = whole.clone();
+        for _ in 0..rng.u8(1..4) {
+            let at = rng.usize(..file.len());
+            file[at] = pick(rng, &[0, 1, 8, 0x7f, 0xff]);
+        }
+        file
+    };
+    check(500, damaged, |file, _| {
+        std::fs::write(&path, file).unwrap();
+        let Ok(array) = buffer(&path, DataType::Unknown) else { return false };
+        assert_eq!((array.bytes, array.shape), (vec![1, 2, 3], vec![3]));
         true
     });
 }

@@ -1,27 +1,33 @@
 //! The options that describe a launch, and putting its arguments on a device.
 
 use std::ffi::OsString;
-use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail, ensure};
+use ucl::npy::array::Array;
 use ucl::{
     BoundKernel, Buffer, DataType, DynArg, DynBuffer, DynImage, Kernel, MemoryKind, Null,
     ParameterKind, Queue, Shape, TypeLayout,
 };
 
-use crate::data::{Argument, Array, Elements, Image, file_of, parse_all};
+use crate::data::{
+    Argument, Elements, Image, Input, assign, input_of, name_of, parse_all, position_of,
+};
+use crate::sizes::{Evaluate, Formulas, formulas, with_extent};
 
 const ARGUMENTS: &str = "\
-One for each parameter:
+One for each parameter, in order or by name, as in nx=64:
   2.5  -3  [1,2,3,4]   a number, or a vector's lanes
   [1,2,3]  zeros:N     a buffer
   x.npy                a buffer from a NumPy file
+  like:x.npy           zeros of its type and shape
+  all.npz              every parameter for which it has an array; all.npz:x is one array
   local:N              local memory for N elements
   null                 a null pointer
   [[1,2],[3,4]]        an image, in any form that a buffer has: height, width, perhaps channels
   linear,repeat,normalized   a sampler
   image2d,linear:x.npy a texture object of CUDA C++; also texture: and surface2d:
-The type comes from the kernel, or from a prefix that is then checked: f32:2.5, u32:zeros:8";
+The type comes from the kernel, or from a prefix that is then checked: f32:2.5, u32:zeros:8
+Each N, here and in the options, may depend on macros: --cover 4096/PER, local:TILE*TILE";
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("items").required(true))]
@@ -33,73 +39,44 @@ pub struct LaunchOptions {
     arguments: Vec<OsString>,
 
     /// Run exactly this many items
-    #[arg(long, group = "items", value_name = "N[,M[,K]]", value_parser = lengths)]
-    size: Option<Lengths>,
+    #[arg(long, group = "items", value_name = "N[,M[,K]]", value_parser = formulas)]
+    size: Option<Formulas>,
 
     /// Run at least this many items, rounded up to whole blocks
-    #[arg(long, group = "items", value_name = "N[,M[,K]]", value_parser = lengths)]
-    cover: Option<Lengths>,
+    #[arg(long, group = "items", value_name = "N[,M[,K]]", value_parser = formulas)]
+    cover: Option<Formulas>,
 
     /// The global id of the first item
-    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = lengths)]
-    offset: Option<Lengths>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Lengths {
-    One([usize; 1]),
-    Two([usize; 2]),
-    Three([usize; 3]),
-}
-
-/// Calls a function that takes any `ucl::Extent`.
-macro_rules! with_extent {
-    ($lengths:expr, |$extent:ident| $call:expr) => {
-        match $lengths {
-            Lengths::One($extent) => $call,
-            Lengths::Two($extent) => $call,
-            Lengths::Three($extent) => $call,
-        }
-    };
-}
-
-pub(crate) use with_extent;
-
-pub fn lengths(text: &str) -> Result<Lengths, &'static str> {
-    let parts: Result<Vec<usize>, _> = text.split(',').map(|part| part.trim().parse()).collect();
-    match parts.as_deref() {
-        Ok(&[x]) => Ok(Lengths::One([x])),
-        Ok(&[x, y]) => Ok(Lengths::Two([x, y])),
-        Ok(&[x, y, z]) => Ok(Lengths::Three([x, y, z])),
-        _ => Err("give one to three whole numbers with commas between them, such as 640,480"),
-    }
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = formulas)]
+    offset: Option<Formulas>,
 }
 
 impl LaunchOptions {
     /// The items, with no block.
-    pub fn shape(&self) -> Shape {
-        let cover = self.cover.unwrap_or(Lengths::One([0]));
-        let shape = match self.size {
-            Some(size) => with_extent!(size, |items| Shape::exact(items)),
-            None => with_extent!(cover, |items| Shape::covering(items)),
-        };
-        self.offset.map_or(shape, |offset| with_extent!(offset, |first| shape.offset(first)))
-    }
-
-    /// The file that each argument names, if it does.
-    pub fn files(&self) -> Vec<Option<&Path>> {
-        self.arguments.iter().map(|argument| file_of(argument)).collect()
+    pub fn shape(&self, evaluate: Evaluate<'_>) -> Result<Shape> {
+        let items = self.size.as_ref().or(self.cover.as_ref()).context("give --size or --cover")?;
+        let shape = with_extent!(items.lengths(evaluate)?, |items| match self.size {
+            Some(_) => Shape::exact(items),
+            None => Shape::covering(items),
+        });
+        let Some(offset) = &self.offset else { return Ok(shape) };
+        Ok(with_extent!(offset.lengths(evaluate)?, |first| shape.offset(first)))
     }
 
     /// Uploads the arguments, and binds them and the shape to `kernel`.
-    pub fn prepare(&self, kernel: &Kernel, queue: &Queue) -> Result<Launch> {
-        let mut bound = kernel.bind();
-        bound.set_shape(self.shape());
-        let mut written = Vec::new();
+    pub fn prepare(
+        &self,
+        kernel: &Kernel,
+        queue: &Queue,
+        evaluate: Evaluate<'_>,
+    ) -> Result<Launch> {
+        let (mut bound, signature) = (kernel.bind(), kernel.signature());
+        bound.set_shape(self.shape(evaluate)?);
+        let (texts, mut held) = (assign(&self.arguments, signature)?, Vec::new());
         let most_bytes = kernel.device().info().max_allocation;
-        let arguments = parse_all(&self.arguments, kernel.signature(), most_bytes)?;
+        let arguments = parse_all(&texts, signature, most_bytes, evaluate)?;
         for (index, argument) in arguments.into_iter().enumerate() {
-            let parameter = kernel.signature().parameters.get(index);
+            let parameter = signature.parameters.get(index);
             let is_input = parameter.is_some_and(|parameter| {
                 parameter.read_only == Some(true) || parameter.kind == ParameterKind::Constant
             });
@@ -121,7 +98,8 @@ impl LaunchOptions {
                         None => image.arg(),
                     })?;
                     let data = Elements { array, element: texel.data_type() };
-                    written.extend(form.is_written.then_some((index, data, Written::Image(image))));
+                    let is_written = form.is_written;
+                    held.push(Held { index, data, memory: Memory::Image(image), is_written });
                     continue;
                 }
                 Argument::Local { element, count } => {
@@ -131,26 +109,33 @@ impl LaunchOptions {
                     DynArg::value(&value.kernel_bytes(), value.element)?,
                     value.element,
                 ))?,
-                Argument::Buffer(data) if is_input => {
-                    let buffer = queue.upload(&data.kernel_bytes())?;
-                    bound.add_arg(checked(
-                        DynArg::view(&buffer.view(), data.element)?,
-                        data.element,
-                    ))?
-                }
                 Argument::Buffer(mut data) => {
                     let mut buffer = queue.upload(&data.kernel_bytes())?;
-                    bound.add_arg(checked(
-                        DynArg::view_mut(&mut buffer.view_mut(), data.element)?,
-                        data.element,
-                    ))?;
+                    let is_written = !is_input;
+                    pass(&mut buffer, data.element, is_written, |it| bound.add_arg(it).map(drop))?;
                     data.array.bytes = Vec::new();
-                    written.push((index, data, Written::Buffer(buffer)));
+                    held.push(Held { index, data, memory: Memory::Buffer(buffer), is_written });
                     continue;
                 }
             };
         }
-        Ok(Launch { bound, written })
+        let inputs = texts.iter().enumerate();
+        let inputs =
+            inputs.map(|(index, text)| input_of(text, &name_of(signature, index))).collect();
+        Ok(Launch { bound, inputs, held })
+    }
+}
+
+/// Lets `set` bind a buffer of `element`s.
+fn pass<T>(
+    buffer: &mut Buffer<u8>,
+    element: DataType,
+    is_written: bool,
+    set: impl FnOnce(DynArg<'_>) -> ucl::Result<T>,
+) -> ucl::Result<T> {
+    match is_written {
+        true => set(checked(DynArg::view_mut(&mut buffer.view_mut(), element)?, element)),
+        false => set(checked(DynArg::view(&buffer.view(), element)?, element)),
     }
 }
 
@@ -162,11 +147,21 @@ fn checked(argument: DynArg<'_>, element: DataType) -> DynArg<'_> {
 /// A kernel that is ready to run.
 pub struct Launch {
     pub bound: BoundKernel,
-    /// The buffers and images that it may write, with their positions and forms.
-    written: Vec<(usize, Elements, Written)>,
+    /// The file that each argument came from, if it did.
+    pub inputs: Vec<Option<Input>>,
+    held: Vec<Held>,
 }
 
-enum Written {
+/// An argument in the device's memory.
+struct Held {
+    index: usize,
+    /// Its form, with no bytes.
+    data: Elements,
+    memory: Memory,
+    is_written: bool,
+}
+
+enum Memory {
     Buffer(Buffer<u8>),
     Image(DynImage),
 }
@@ -184,21 +179,54 @@ pub struct Output {
 impl Launch {
     /// The positions of the buffers that it may write.
     pub fn output_positions(&self) -> impl Iterator<Item = usize> {
-        self.written.iter().map(|written| written.0)
+        self.held.iter().filter(|held| held.is_written).map(|held| held.index)
+    }
+
+    /// Finds the buffers that `--swap` names, for [`Launch::swap`].
+    pub fn pair(&self, names: &str) -> Result<[usize; 2]> {
+        let (first, second) = names.split_once(',').context("give two names, such as `old,new`")?;
+        let find = |name: &str| {
+            let index = position_of(self.bound.kernel().signature(), name.trim())?;
+            let place = self.held.iter().position(|held| held.index == index);
+            match place.map(|place| (place, &self.held[place])) {
+                Some((place, Held { memory: Memory::Buffer(buffer), data, .. })) => {
+                    Ok((place, (buffer.len(), data.element)))
+                }
+                _ => bail!("`{name}` is not a buffer"),
+            }
+        };
+        let (first, second) = (find(first)?, find(second)?);
+        ensure!(first.0 != second.0, "give two different buffers");
+        ensure!(first.1 == second.1, "the two buffers differ in type or length");
+        Ok([first.0, second.0])
+    }
+
+    /// Gives each of two parameters the other's buffer.
+    pub fn swap(&mut self, pair: [usize; 2]) -> Result<()> {
+        let [first, second] = self.held.get_disjoint_mut(pair)?;
+        std::mem::swap(&mut first.memory, &mut second.memory);
+        for Held { index, data, memory, is_written } in [first, second] {
+            if let Memory::Buffer(buffer) = memory {
+                pass(buffer, data.element, *is_written, |it| {
+                    self.bound.set_arg(*index, it).map(drop)
+                })?;
+            }
+        }
+        Ok(())
     }
 
     pub fn download(self, queue: &Queue) -> Result<Vec<Output>> {
         let parameters = &self.bound.kernel().signature().parameters;
-        let download = |(index, mut data, written): (usize, Elements, Written)| {
-            data.set_kernel_bytes(match written {
-                Written::Buffer(buffer) => queue.download(&buffer)?,
-                Written::Image(image) => image.download(queue)?,
+        let download = |Held { index, mut data, memory, .. }| {
+            data.set_kernel_bytes(match memory {
+                Memory::Buffer(buffer) => queue.download(&buffer)?,
+                Memory::Image(image) => image.download(queue)?,
             });
             let name = parameters.get(index).and_then(|parameter| parameter.name.clone());
             let layout = parameters.get(index).and_then(|parameter| parameter.layout.clone());
             let layout = layout.filter(|layout| !layout.is_opaque());
             Ok(Output { index, name, array: data.array, layout })
         };
-        self.written.into_iter().map(download).collect()
+        self.held.into_iter().filter(|held| held.is_written).map(download).collect()
     }
 }

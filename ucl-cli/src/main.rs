@@ -11,6 +11,7 @@ mod output;
 mod program;
 mod run;
 mod save;
+mod sizes;
 mod tune;
 
 use std::ffi::OsString;
@@ -37,7 +38,7 @@ struct Cli {
 enum Command {
     /// List the devices, and why a backend has none
     Devices(devices::Devices),
-    /// Run a kernel once, and print or save the buffers that it may write
+    /// Run a kernel, and print or save the buffers that it may write
     Run(run::Run),
     /// Find the fastest block and macro values for a kernel
     Tune(tune::Tune),

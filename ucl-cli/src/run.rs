@@ -8,13 +8,17 @@ use anyhow::{Context, Result, bail};
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use ucl::tune::{Variant, Winners};
-use ucl::{Device, Settings};
+use ucl::{Device, Settings, Source};
 
 use crate::data::{Value, numbers};
-use crate::launch::{LaunchOptions, Lengths, Output, lengths, with_extent};
+use crate::launch::{LaunchOptions, Output};
 use crate::output::{note, print, print_json, with_stdout_diverted};
 use crate::program::ProgramOptions;
-use crate::save;
+use crate::save::Target;
+use crate::sizes::{Formulas, formulas, with_extent};
+
+/// A fault shows only at a wait, and should end a long run early.
+const STEPS_BETWEEN_WAITS: u64 = 1024;
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -25,8 +29,16 @@ pub struct Run {
     launch: LaunchOptions,
 
     /// The items of a block; needed if the kernel uses local memory or barriers
-    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = lengths)]
-    block: Option<Lengths>,
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = formulas)]
+    block: Option<Formulas>,
+
+    /// Launch it this many times on the same buffers, as for time steps
+    #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u64).range(1..))]
+    repeat: u64,
+
+    /// Exchange the buffers of two parameters between launches; repeat it for each pair
+    #[arg(long = "swap", value_name = "OLD,NEW", requires = "repeat")]
+    swaps: Vec<String>,
 
     /// Use the block and macros that `ucl tune --store` found, except where --block or -D is given
     #[arg(long, value_name = "FILE")]
@@ -44,8 +56,9 @@ pub struct Run {
     #[arg(long)]
     json: bool,
 
-    /// Save the buffers as DIR/<position>.npy, with positions from 0, instead of printing them
-    #[arg(long, value_name = "DIR")]
+    /// Save the buffers instead of printing them: in FILE.npz by name, or as DIR/<position>.npy, with
+    /// positions from 0
+    #[arg(long, value_name = "FILE.npz|DIR")]
     save: Option<PathBuf>,
 }
 
@@ -95,18 +108,14 @@ impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for Items<F> {
 
 impl Run {
     pub fn execute(mut self, device: Option<&str>) -> Result<()> {
-        let outputs = match self.json {
+        let (outputs, target) = match self.json {
             true => with_stdout_diverted(|| self.compute(device))?,
             false => self.compute(device)?,
         };
-        if let Some(folder) = &self.save {
-            save::save(folder, &outputs)?;
-        }
+        target.iter().try_for_each(|target| target.save(&outputs))?;
         let entries = outputs.iter().map(|output| {
-            let contents = match &self.save {
-                Some(folder) => {
-                    Contents::File(save::file(folder, output.index).display().to_string())
-                }
+            let contents = match &target {
+                Some(target) => Contents::File(target.file(output.index).display().to_string()),
                 None => Contents::Values(output),
             };
             Entry { index: output.index, name: output.name.as_deref(), contents }
@@ -132,7 +141,7 @@ impl Run {
         Ok(variant)
     }
 
-    fn compute(&mut self, device: Option<&str>) -> Result<Vec<Output>> {
+    fn compute(&mut self, device: Option<&str>) -> Result<(Vec<Output>, Option<Target>)> {
         let mut settings = Settings::from_environment()?;
         if !self.unchecked {
             settings = settings.checking_bounds(true);
@@ -143,19 +152,30 @@ impl Run {
         let program = self.program.build(&device)?;
         note(program.log());
         let queue = device.queue()?;
-        let mut launch = self.launch.prepare(&program.kernel(&self.launch.kernel)?, &queue)?;
-        let shape = self.launch.shape();
-        launch.bound.set_shape(match self.block {
-            Some(block) => with_extent!(block, |items| shape.block(items)),
+        let source = program.source().unwrap_or_else(|| Source::from_text(""));
+        let evaluate = |formula: &str| source.evaluate(formula);
+        let mut launch =
+            self.launch.prepare(&program.kernel(&self.launch.kernel)?, &queue, &evaluate)?;
+        let shape = self.launch.shape(&evaluate)?;
+        launch.bound.set_shape(match &self.block {
+            Some(block) => with_extent!(block.lengths(&evaluate)?, |items| shape.block(items)),
             None => variant.shape(shape),
         });
-        if let Some(folder) = &self.save {
-            save::prepare(folder, launch.output_positions(), &self.launch.files())?;
+        let pair = |names: &String| launch.pair(names).with_context(|| format!("--swap {names}"));
+        let pairs = self.swaps.iter().map(pair).collect::<Result<Vec<_>>>()?;
+        let target = self.save.as_ref().map(|path| Target::prepare(path, &launch)).transpose()?;
+        for step in 0..self.repeat {
+            if step > 0 {
+                pairs.iter().try_for_each(|&pair| launch.swap(pair))?;
+            }
+            // SAFETY: the user answers for their kernel, and it can harm only this process.
+            unsafe { launch.bound.run(&queue) }?;
+            if step % STEPS_BETWEEN_WAITS == STEPS_BETWEEN_WAITS - 1 {
+                queue.finish()?;
+            }
         }
-        // SAFETY: the user answers for their kernel, and it can harm only this process.
-        unsafe { launch.bound.run(&queue) }?;
         queue.finish()?;
-        launch.download(&queue)
+        Ok((launch.download(&queue)?, target))
     }
 }
 

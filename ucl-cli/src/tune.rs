@@ -10,9 +10,10 @@ use serde_json::json;
 use ucl::tune::{Trial, Tuner, Tuning, Variant, Winners};
 use ucl::{Device, Error, ErrorKind};
 
-use crate::launch::{LaunchOptions, Lengths, lengths, with_extent};
+use crate::launch::LaunchOptions;
 use crate::output::{print, print_json, with_stdout_diverted, write_table};
 use crate::program::{ProgramOptions, open};
+use crate::sizes::{Formulas, formulas};
 
 #[derive(clap::Args)]
 #[command(mut_arg("defines", |define| {
@@ -26,8 +27,8 @@ pub struct Tune {
     launch: LaunchOptions,
 
     /// A block to try; repeat it for each
-    #[arg(long = "block", value_name = "X[,Y[,Z]]", value_parser = lengths)]
-    blocks: Vec<Lengths>,
+    #[arg(long = "block", value_name = "X[,Y[,Z]]", value_parser = formulas)]
+    blocks: Vec<Formulas>,
 
     /// How far a number may be from the first variant's, as a share of its size [default: 4e-3 for
     /// half, 1e-5 for float, 1e-12 for double]
@@ -71,10 +72,9 @@ impl Tune {
     }
 
     fn search(&self, device: &Device) -> Result<Tuning> {
-        let mut tuner = Tuner::new(&self.program.source(), &self.launch.kernel);
-        for &block in &self.blocks {
-            tuner = with_extent!(block, |items| tuner.blocks([items]));
-        }
+        let source = self.program.source();
+        let mut tuner = Tuner::new(&source, &self.launch.kernel);
+        tuner = self.blocks.iter().fold(tuner, |tuner, block| tuner.block_from(&block.0));
         let mut values = BTreeMap::<_, Vec<_>>::new();
         for (name, list) in self.program.defines() {
             values.entry(name).or_default().extend(split_list(list));
@@ -95,8 +95,9 @@ impl Tune {
         });
         let queue = device.queue()?;
         // A macro can change a parameter's type, so each variant reads the arguments anew.
-        let bind = |_: &_, bound: &mut ucl::BoundKernel| {
-            let launch = self.launch.prepare(bound.kernel(), &queue);
+        let bind = |variant: &Variant, bound: &mut ucl::BoundKernel| {
+            let evaluate = |formula: &str| variant.evaluate(&source, formula);
+            let launch = self.launch.prepare(bound.kernel(), &queue, &evaluate);
             let refuse = |error| Error::new(ErrorKind::Argument, format!("{error:#}"));
             launch.map(|launch| *bound = launch.bound).map_err(refuse)
         };

@@ -36,12 +36,13 @@ pub struct FileKind {
     name: &'static str,
     recognizes: fn(&[u8]) -> bool,
     is_shared: bool,
+    is_indivisible: bool,
 }
 
 impl FileKind {
     /// `name` completes "it is not ...". `recognizes` is given a file's first 4 KiB.
     pub const fn new(name: &'static str, recognizes: fn(&[u8]) -> bool) -> Self {
-        Self { name, recognizes, is_shared: false }
+        Self { name, recognizes, is_shared: false, is_indivisible: false }
     }
 
     /// For a file to which several users add: whoever may write its folder may replace it, and
@@ -49,6 +50,14 @@ impl FileKind {
     #[must_use]
     pub const fn shared(self) -> Self {
         Self { is_shared: true, ..self }
+    }
+
+    /// For a file that has to outlast a kill at any moment, such as a checkpoint. It is never written
+    /// in place, so its other hard links keep the old contents, and an owner or access list that a
+    /// new file cannot have is lost.
+    #[must_use]
+    pub const fn indivisible(self) -> Self {
+        Self { is_indivisible: true, ..self }
     }
 
     /// Whether a file that begins with `start` is of this kind.
@@ -99,9 +108,10 @@ impl FileKind {
             // As for any new file, the umask decides. Otherwise it is private until it is whole.
             builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
         }
+        let may_overwrite = old.is_some() && !self.is_indivisible;
         let file = match builder.tempfile_in(destination.parent().unwrap_or(&destination)) {
             // A file can be writable in a folder that is not.
-            Err(error) if old.is_some() && error.kind() == io::ErrorKind::PermissionDenied => {
+            Err(error) if may_overwrite && error.kind() == io::ErrorKind::PermissionDenied => {
                 builder.tempfile()
             }
             file => file,
@@ -164,7 +174,7 @@ impl NewFile {
         let Some(draft) = self.draft else { return Ok(()) };
         // The writing may have taken hours, so what is there is judged again.
         let old = self.kind.replaceable(&self.path, &draft.destination)?;
-        draft.publish(old, self.kind.is_shared).map_err(unwritable)
+        draft.publish(old, self.kind).map_err(unwritable)
     }
 }
 
@@ -179,19 +189,20 @@ impl Write for NewFile {
 }
 
 impl Draft {
-    fn publish(self, old: Option<File>, is_shared: bool) -> io::Result<()> {
+    fn publish(self, old: Option<File>, kind: FileKind) -> io::Result<()> {
         // Some file systems tell of a full disk only now.
         self.file.as_file().sync_all()?;
         let Some(old) = old else { return Ok(self.file.persist(&self.destination).map(drop)?) };
         let metadata = old.metadata()?;
-        if !can_stand_in(self.file.as_file(), &old, &metadata, is_shared)
-            || self.file.as_file().set_permissions(metadata.permissions()).is_err()
-        {
+        let has_all = can_stand_in(self.file.as_file(), &old, &metadata, kind.is_shared);
+        let has_mode = self.file.as_file().set_permissions(metadata.permissions()).is_ok();
+        if !(kind.is_indivisible || has_all && has_mode) {
             return overwrite(&self.destination, self.file);
         }
         drop(old);
         match self.file.persist(&self.destination) {
             Ok(_) => Ok(()),
+            Err(refusal) if kind.is_indivisible => Err(refusal.error),
             // The name is a mount point, or its folder is closed to this user.
             Err(refusal) => overwrite(&self.destination, refusal.file),
         }
@@ -202,12 +213,9 @@ impl Draft {
 #[cfg(unix)]
 fn can_stand_in(new: &File, old: &File, metadata: &Metadata, is_shared: bool) -> bool {
     use std::os::unix::fs::{MetadataExt, fchown};
-    if metadata.nlink() > 1 {
-        return false;
-    }
     let has_group = fchown(new, None, Some(metadata.gid())).is_ok();
     let has_owner = fchown(new, Some(metadata.uid()), None).is_ok();
-    is_shared || (has_group && has_owner && !has_access_list(old))
+    metadata.nlink() <= 1 && (is_shared || (has_group && has_owner && !has_access_list(old)))
 }
 
 #[cfg(not(unix))]

@@ -50,7 +50,7 @@ pub use finder::{clean, not_saved, without_dots};
 pub use input::{Contents, Dialect, Files, Include, Includes, Options, Sources, Target};
 pub use integer::{read_integer, spell_integer};
 pub use output::{Bundle, Needs, Translation};
-pub use preprocess::{Inventory, inventory};
+pub use preprocess::{Inventory, inventory, macro_value};
 pub use signature::{CudaTerms, Detail, Parameter, ParameterKind, Signature};
 pub use stack::with_stack;
 pub use translate::{translate, translate_cuda};

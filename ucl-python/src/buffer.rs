@@ -199,7 +199,7 @@ fn wait_in(py: Python<'_>, queue: &ucl::Queue, buffer: &DynBuffer, write: bool) 
 }
 
 /// Lends the bytes of an object that has no gaps between them.
-fn with_bytes(
+pub fn with_bytes(
     object: &Bound<'_, PyAny>,
     flags: i32,
     work: impl FnOnce(*mut [u8]) -> Result<()>,

@@ -13,6 +13,7 @@ mod device;
 mod dlpack;
 mod error;
 mod kernel;
+mod npy;
 mod program;
 mod queue;
 mod random;
@@ -33,6 +34,7 @@ mod _ucl {
         device::{Device, Trace, add_package_folders, backends, device_for_rank, node_rank},
         dlpack::{export_tensor, import_tensor},
         kernel::Kernel,
+        npy::{save, savez},
         program::{Program, Source},
         queue::{Event, Graph, Node, Queue, Timer},
         random::{random_integers, random_normal, random_uniform, round_sum_words, sum_words},

@@ -99,6 +99,10 @@ impl Program {
         Ok(py.detach(|| SavedProgram::FILE.write(&path, &self.0.save().to_bytes()?))?)
     }
 
+    fn evaluate(&self, formula: &str) -> Result<usize> {
+        Ok(self.0.source().unwrap_or_else(|| ucl::Source::from_text("")).evaluate(formula)?)
+    }
+
     fn log(&self) -> &str {
         self.0.log()
     }

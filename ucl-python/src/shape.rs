@@ -26,8 +26,6 @@ macro_rules! with_extent {
     };
 }
 
-pub(crate) use with_extent;
-
 impl Lengths {
     #[inline]
     pub fn new(name: &str, given: &Bound<'_, PyAny>) -> Result<Self> {

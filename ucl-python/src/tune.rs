@@ -11,7 +11,7 @@ use crate::device::Device;
 use crate::error::{Result, exception};
 use crate::kernel::Kernel;
 use crate::program::Source;
-use crate::shape::{Lengths, Shape, with_extent};
+use crate::shape::{Lengths, Shape};
 
 #[pyclass(frozen, module = "ucl._ucl")]
 pub struct Variant(ucl::tune::Variant);
@@ -29,6 +29,10 @@ impl Variant {
 
     fn apply(&self, source: &Source) -> Source {
         Source(self.0.apply(&source.0))
+    }
+
+    fn evaluate(&self, source: &Source, formula: &str) -> Result<usize> {
+        Ok(self.0.evaluate(&source.0, formula)?)
     }
 
     fn block(&self) -> Option<Vec<usize>> {
@@ -73,14 +77,11 @@ pub fn tune<'py>(
     bind: Py<PyAny>,
 ) -> Result<(Variant, Vec<Trial<'py>>)> {
     let Search { source, kernel, blocks, defines, tolerance, absolute_tolerance, ignore } = search;
-    let blocks: Vec<_> =
-        blocks.iter().map(|it| Lengths::new("a block", it)).collect::<Result<_>>()?;
+    let blocks: Vec<_> = blocks.iter().map(formulas).collect::<Result<_>>()?;
     let (source, mut raised) = (&source.get().0, None);
     let tuning = py.detach(|| {
         let mut tuner = Tuner::new(source, kernel).absolute_tolerance(absolute_tolerance);
-        for block in blocks {
-            tuner = with_extent!(block, |items| tuner.blocks([items]));
-        }
+        tuner = blocks.into_iter().fold(tuner, Tuner::block_from);
         tuner = defines.into_iter().fold(tuner, |it, (name, values)| it.define(name, values));
         tuner = tolerance.into_iter().fold(tuner, Tuner::tolerance);
         tuner = ignore.into_iter().fold(tuner, Tuner::ignore);
@@ -100,6 +101,14 @@ pub fn tune<'py>(
         Ok((Variant(it.variant.clone()), it.time.as_ref().ok().map(|it| it.as_secs_f64()), error))
     };
     Ok((Variant(tuning.best().clone()), tuning.trials().iter().map(trial).collect::<Result<_>>()?))
+}
+
+/// A block's lengths, which are all text or all numbers.
+fn formulas(block: &Bound<'_, PyAny>) -> Result<Vec<String>> {
+    block.extract().or_else(|_: PyErr| {
+        let Lengths(lengths, count) = Lengths::new("a block", block)?;
+        Ok(lengths[..count].iter().map(usize::to_string).collect())
+    })
 }
 
 fn call(

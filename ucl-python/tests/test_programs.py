@@ -126,6 +126,19 @@ def test_tuning_skips_a_wrong_variant_and_stores_the_best(tmp_path: Path) -> Non
         edited.tuned(tmp_path / "tuning.json")
 
 
+def test_sizes_are_formulas_of_the_macros(tmp_path: Path) -> None:
+    kernel, x = ucl.Program(TUNED, defines={"EACH": 1}).twice, np.ones(256, np.float32)
+    tuning = kernel.tune(x, size="256/EACH", blocks=[("8/EACH", 1)], defines={"EACH": [2, 0]})
+    assert [it.seconds is None for it in tuning.trials] == [False, True]
+    assert tuning.best.block == (4, 1)
+    tuning.store(tmp_path / "tuning.json")
+    best = kernel.tuned(tmp_path / "tuning.json")
+    best(x, size=best.program.evaluate("256/EACH"))
+    assert set(x) == {2}
+    with pytest.raises(ucl.Error, match="`ECAH` is no macro"):
+        kernel.tune(x, size="256/ECAH", blocks=[8])
+
+
 def test_an_exception_ends_a_search(program: ucl.Program) -> None:
     asked: list[Any] = []
 

@@ -98,6 +98,10 @@ static void stored_winner_gives_its_macros_and_block(void) {
   REQUIRE(!was_found && block[0] == 0);
   OK(ucl_source_apply_winner(source, device, path, "answer", block, &was_found));
   REQUIRE(was_found && block[0] == 8 && block[1] == 4 && block[2] == 1 && remove(path) == 0);
+  size_t items;
+  OK(ucl_source_evaluate(source, "100/ANSWER", &items));
+  REQUIRE(items == 15);
+  FAILS(ucl_source_evaluate(source, "100/QUESTION", &items), UCL_ERROR_INVALID, "`QUESTION` is no macro");
   MAKE(ucl_program, program, ucl_program_build, device, source);
   REQUIRE(answer_of(program) == 7);
 }

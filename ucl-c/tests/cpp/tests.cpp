@@ -181,6 +181,33 @@ TEST(winner_gives_its_macros_and_block) {
   REQUIRE(!source.apply_winner(device, winners.path, "other"));
   REQUIRE(source.apply_winner(device, winners.path, "answer") == std::array<size_t, 3>{8, 4, 1} &&
           answer_of(device.build(source)) == 7);
+  REQUIRE(source.evaluate("100/ANSWER") == 15);
+}
+
+TEST(checkpoint_restores_buffers_containers_and_values) {
+  using namespace ucl::npy;
+  temporary_file file, single;
+  auto x = queue.upload(ints{1, 2, 3, 4, 5, 6});
+  const vector<physics::Body> bodies{{1, 0.1, {2, 3}}};
+  auto checkpoint = new_archive::create(file.path);
+  checkpoint.add("x", data::device(queue, x).shape({3, 2}));
+  checkpoint.add("bodies", data::host(bodies));
+  checkpoint.add("z", data::value(std::complex<double>(0.1, 2)));
+  checkpoint.finish();
+  new_archive::create(file.path).add("dropped", data::value(1));
+
+  auto old = archive::open(file.path);
+  REQUIRE(old.names() == vector<std::string>{"bodies", "x", "z"} && old.shape("z").empty());
+  REQUIRE(old.load<float>("x", queue).rows() == 3 && old.to_vector<physics::Swapped>("bodies")[0].mass == 0.1);
+  THROWS(OVERFLOW, "exactly", old.value<std::complex<float>>("z"));
+  THROWS(INVALID, "const", old.load_into("bodies", data::host(bodies)));
+  ucl::vec<float, 2> z;
+  old.load_into("z", data::value(z).rounding());
+  save(single.path, data::value(z).complex());
+  REQUIRE(ucl::npy::open(single.path).value<std::complex<float>>("") == std::complex<float>(0.1f, 2));
+  queue.zero(x);
+  old.load_into("x", data::device(queue, x));
+  REQUIRE(queue.download(x) == ints{1, 2, 3, 4, 5, 6});
 }
 
 TEST(cuda_cpp_has_templates_and_variables) {

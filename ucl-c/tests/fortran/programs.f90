@@ -64,7 +64,7 @@ program programs
     call require(.not. ucl_source_apply_winner(source, device, path, 'other', block))
     call require(all(block == 2))
     call require(ucl_source_apply_winner(source, device, path, 'answer', block))
-    call require(all(block == [8, 4, 1]))
+    call require(all(block == [8, 4, 1]) .and. ucl_source_evaluate(source, '100/ANSWER') == 15)
     built = ucl_program_build(device, source)
     call answers(7)
     call remove(path)

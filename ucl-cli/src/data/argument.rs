@@ -1,18 +1,23 @@
 //! From an argument's text to the data for a kernel's parameter.
 
 use std::borrow::Cow;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap_lex::OsStrExt;
+use ucl::npy::array::{Array, Grouping, byte_count, group, restride};
+use ucl::npy::number::Number;
 use ucl::{DataType, Detail, Parameter, ParameterKind, Sampler, Scalar, Signature, TypeLayout};
 
-use super::array::{Array, Grouping, byte_count, group, restride};
+use super::file::{Input, ends_with};
 use super::image::{self, Form, Image};
-use super::{Number, is_number, list, npy, records};
+use super::names::name_of;
+use super::number::{self, is_number, rounding};
+use super::{list, records};
+use crate::sizes::Evaluate;
 
-const FORMS: &str = "a number, `[1,2,3]`, `zeros:N`, `FILE.npy`, `local:N` or `null`";
+const FORMS: &str = "a number, `[1,2,3]`, `zeros:N`, `FILE.npy`, `FILE.npz:NAME`, `like:FILE.npy`, `local:N` or `null`";
 
 /// What is passed for one parameter. The library checks its type against the kernel's.
 #[derive(Clone, Debug)]
@@ -56,26 +61,19 @@ impl Elements {
 
 /// The arguments for a kernel, one from each text. Zeros past `most_bytes` are refused unmade.
 pub fn parse_all(
-    texts: &[OsString],
+    texts: &[&OsStr],
     signature: &Signature,
     most_bytes: u64,
+    evaluate: Evaluate<'_>,
 ) -> Result<Vec<Argument>> {
-    let (name, wanted, given) = (&signature.name, signature.parameters.len(), texts.len());
-    // A `local:N` after the last parameter sizes CUDA's `extern __shared__`.
-    let sizes_shared = (!signature.portable || signature.cuda.is_some())
-        && given == wanted + 1
-        && texts.last().is_some_and(|last| last.contains("local:"));
-    ensure!(
-        signature.detail == Detail::Nothing || given == wanted || sizes_shared,
-        "kernel `{name}` takes {wanted} argument{}, but got {given}: {signature}",
-        if wanted == 1 { "" } else { "s" },
-    );
+    let (name, wanted) = (&signature.name, signature.parameters.len());
     let unknown = Parameter::new(ParameterKind::Value, DataType::Unknown, "unknown type");
-    let parse = |(index, text): (usize, &OsString)| {
+    let parse = |(index, text): (usize, &&OsStr)| {
         let parameter = signature.parameters.get(index).unwrap_or(&unknown);
         let typed = signature.detail == Detail::Types && index < wanted;
         let place = || format!("kernel `{name}`: argument {} (`{parameter}`)", index + 1);
-        let slot = Slot::new(text, parameter, typed, most_bytes);
+        let own_name = name_of(signature, index);
+        let slot = Slot::new(text, (&own_name, parameter), typed, most_bytes, evaluate);
         let argument = match (Form::split(slot.text), Form::of(parameter)) {
             (Some((form, text)), _) => {
                 form.and_then(|form| Slot { text, ..slot }.image(form, parameter))
@@ -88,10 +86,17 @@ pub fn parse_all(
     texts.iter().enumerate().map(parse).collect()
 }
 
-/// The file that an argument names, if it does.
-pub fn file_of(argument: &OsStr) -> Option<&Path> {
+/// The file that the argument called `name` comes from, if it does.
+pub fn input_of(argument: &OsStr, name: &str) -> Option<Input> {
     let text = split_prefix(argument).1;
-    Some(Path::new(Form::split(text).map_or(text, |it| it.1))).filter(|path| path.is_file())
+    let text = Form::split(text).map_or(text, |it| it.1);
+    Some(Input::new(split_like(text).1, name)).filter(|input| input.path.is_file())
+}
+
+/// Whether it starts with `like:`, unless that is part of a file's name, and the rest.
+fn split_like(text: &OsStr) -> (bool, &OsStr) {
+    let rest = text.strip_prefix("like:").filter(|_| !Path::new(text).exists());
+    (rest.is_some(), rest.unwrap_or(text))
 }
 
 fn split_prefix(whole: &OsStr) -> (Option<Scalar>, &OsStr) {
@@ -105,6 +110,8 @@ fn split_prefix(whole: &OsStr) -> (Option<Scalar>, &OsStr) {
 /// One argument's text, and what is known of its parameter.
 struct Slot<'a> {
     text: &'a OsStr,
+    /// Its array in an archive has this name.
+    name: &'a str,
     prefix: Option<Scalar>,
     /// `None` where the program does not tell pointers from values.
     kind: Option<ParameterKind>,
@@ -112,17 +119,25 @@ struct Slot<'a> {
     /// The fields of a struct, where the program tells them.
     layout: Option<&'a TypeLayout>,
     most_bytes: u64,
+    evaluate: Evaluate<'a>,
 }
 
 impl<'a> Slot<'a> {
-    fn new(whole: &'a OsStr, parameter: &'a Parameter, typed: bool, most_bytes: u64) -> Self {
+    fn new(
+        whole: &'a OsStr,
+        (name, parameter): (&'a str, &'a Parameter),
+        typed: bool,
+        most_bytes: u64,
+        evaluate: Evaluate<'a>,
+    ) -> Self {
         let (prefix, text) = split_prefix(whole);
         let told = typed || parameter.kind != ParameterKind::Value;
         // Untyped, a record may be just the bytes of a number or a pointer.
         let opaque = !told && matches!(parameter.data, DataType::Record { .. });
         let data = if opaque { DataType::Unknown } else { parameter.data };
         let layout = parameter.layout.as_ref().filter(|layout| !layout.is_opaque());
-        Self { text, prefix, kind: told.then_some(parameter.kind), data, layout, most_bytes }
+        let kind = told.then_some(parameter.kind);
+        Self { text, name, prefix, kind, data, layout, most_bytes, evaluate }
     }
 
     fn argument(&self) -> Result<Argument> {
@@ -133,7 +148,7 @@ impl<'a> Slot<'a> {
             (Some(Local) | None, Some(count)) => {
                 let element =
                     if self.is_record() { self.data } else { self.element(self.scalar()?) };
-                return Ok(Argument::Local { element, count: length(count)?.try_into()? });
+                return Ok(Argument::Local { element, count: self.length(count)?.try_into()? });
             }
             (Some(Local), None) => bail!("give local memory as `local:N`, for N elements"),
             (_, Some(_)) => bail!("`local:N` is only for a `__local` pointer"),
@@ -154,11 +169,13 @@ impl<'a> Slot<'a> {
             return self.value(self.list(&[text], vec![1], || self.number_type(text))?);
         }
         let array = self.array(text)?;
-        if self.kind != Some(Value) {
+        let is_one = array.shape.is_empty();
+        let is_archived = || Input::new(self.text, self.name).member.is_some();
+        if !self.kind.map_or_else(|| is_one && is_archived(), |kind| kind == Value) {
             return Ok(Argument::Buffer(self.elements(array)?));
         }
         ensure!(
-            self.lanes() > 1 || self.is_record() || self.data == DataType::Unknown,
+            is_one || self.lanes() > 1 || self.is_record() || self.data == DataType::Unknown,
             "it takes a number, not a buffer"
         );
         self.value(array)
@@ -173,17 +190,18 @@ impl<'a> Slot<'a> {
     }
 
     fn array(&self, text: &str) -> Result<Array> {
-        let path = Path::new(self.text);
-        let is_npy = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("npy"));
-        if let Some(lengths) = text.strip_prefix("zeros:").filter(|_| !is_npy) {
+        let (is_like, file) = split_like(self.text);
+        let input = Input::new(file, self.name);
+        let is_file = is_like || input.member.is_some() || ends_with(&input.path, "npy");
+        if let Some(lengths) = text.strip_prefix("zeros:").filter(|_| !is_file) {
             self.zeros(lengths)
-        } else if text.starts_with('[') && !is_npy {
+        } else if text.starts_with('[') && !is_file {
             let (items, shape) = list::split(text)?;
             self.list(&items, shape, || self.scalar())
-        } else if is_npy || path.exists() {
-            npy::load(path)
-                .and_then(|array| self.convert(array))
-                .with_context(|| path.display().to_string())
+        } else if is_file || input.path.exists() {
+            let stored = input.open()?;
+            let array = if is_like { stored.zeros(self.most_bytes) } else { stored.array() }?;
+            self.convert(array).with_context(|| input.to_string())
         } else {
             bail!("`{text}` is none of {FORMS}, with or without a type such as `f32:` in front")
         }
@@ -194,7 +212,10 @@ impl<'a> Slot<'a> {
             !lengths.starts_with("0x"),
             "write the length in decimal, or an empty shape as `0,N`"
         );
-        let mut shape = lengths.split(['x', ',']).map(length).collect::<Result<Vec<_>>>()?;
+        // An `x` may also be part of a macro's name.
+        let has_macros = lengths.contains(|c: char| c != 'x' && (c.is_alphabetic() || c == '_'));
+        let lengths = lengths.split(|c| c == ',' || (c == 'x' && !has_macros));
+        let mut shape = lengths.map(|it| self.length(it)).collect::<Result<Vec<_>>>()?;
         let (scalar, each) = match (self.data, self.prefix) {
             (DataType::Record { size, .. }, prefix) => {
                 let scalar = prefix.unwrap_or(Scalar::U8);
@@ -215,7 +236,7 @@ impl<'a> Slot<'a> {
             return records::zeros(layout, shape);
         }
         shape.extend((each != 1).then_some(each as u64));
-        Array::zeros(scalar, shape)
+        Ok(Array::zeros(scalar, shape)?)
     }
 
     fn list(
@@ -229,7 +250,7 @@ impl<'a> Slot<'a> {
         }
         let (scalar, mut bytes) = (scalar()?, Vec::new());
         for item in items {
-            Number::parse(item, scalar)?.write(&mut bytes, scalar, true)?;
+            number::append(item, scalar, &mut bytes)?;
         }
         let lanes = self.lanes() as u64;
         let shape = match shape[..] {
@@ -268,11 +289,20 @@ impl<'a> Slot<'a> {
             "the program does not tell the struct's fields; put their type, such as `f32:`, in front"
         );
         let scalar = wanted.unwrap_or(array.scalar);
-        array.convert(scalar, self.prefix.is_some())
+        if self.kind != Some(ParameterKind::Value) || self.is_record() {
+            return Ok(array.convert(scalar, rounding(self.prefix.is_some()))?);
+        }
+        // A value is rounded as it would be on the command line.
+        let value = array.clone().convert(scalar, rounding(true))?;
+        for (given, got) in array.numbers().zip(value.numbers()) {
+            let vanishes = got.to_f64() == 0.0 && given.to_f64() != 0.0;
+            ensure!(!vanishes, "{given} is too small for `{}`", scalar.kernel_name());
+        }
+        Ok(value)
     }
 
     fn value(&self, array: Array) -> Result<Argument> {
-        let (count, lanes, bytes) = (array.len(), self.lanes(), array.bytes.len());
+        let (count, lanes, bytes) = (array.count(), self.lanes(), array.bytes.len());
         ensure!(
             self.declared().is_none() || count == lanes,
             "it takes a list of {lanes} numbers, but got {count}"
@@ -332,7 +362,7 @@ impl<'a> Slot<'a> {
     /// Where only a width is known, as in PTX, an integer's sign settles its type.
     fn number_type(&self, text: &str) -> Result<Scalar> {
         let (DataType::Word { size }, None, Ok(Number::Integer(value))) =
-            (self.data, self.prefix, Number::parse(text, Scalar::I64))
+            (self.data, self.prefix, number::parse(text, Scalar::I64))
         else {
             return self.scalar();
         };
@@ -340,8 +370,9 @@ impl<'a> Slot<'a> {
         let fits = |s: &&Scalar| s.size() == size && s.rust_name().starts_with(letter);
         Scalar::ALL.iter().find(fits).map_or_else(|| self.scalar(), |scalar| Ok(*scalar))
     }
-}
 
-fn length(text: &str) -> Result<u64> {
-    text.trim().parse().ok().with_context(|| format!("`{text}` is not a number of elements"))
+    fn length(&self, text: &str) -> Result<u64> {
+        let length = (self.evaluate)(text).context("give a number of elements")?;
+        Ok(length as u64)
+    }
 }

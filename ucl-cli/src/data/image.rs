@@ -4,9 +4,8 @@ use std::ffi::OsStr;
 
 use anyhow::{Result, bail, ensure};
 use clap_lex::OsStrExt;
+use ucl::npy::array::Array;
 use ucl::{Addressing, DynType, Parameter, ParameterKind, Sampler};
-
-use super::array::Array;
 
 /// How an array is passed as an image.
 #[derive(Clone, Copy, Debug)]

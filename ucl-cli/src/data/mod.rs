@@ -1,18 +1,16 @@
 //! The data that a command passes to a kernel and gets back. Nothing here knows a device.
 
 mod argument;
-mod array;
-mod dtype;
+mod file;
 mod image;
 mod list;
-mod literal;
-mod npy;
+mod names;
 mod number;
 mod records;
 
-pub use argument::{Argument, Elements, file_of, parse_all};
-pub use array::Array;
+pub use argument::{Argument, Elements, input_of, parse_all};
+pub use file::{Input, ends_with};
 pub use image::Image;
-pub use npy::write;
-pub use number::{Number, is_number};
+pub use names::{assign, name_of, position_of};
+pub use number::is_number;
 pub use records::{Value, numbers};

@@ -1,19 +1,9 @@
-//! One number: from text, and to and from a kernel's scalar types.
-
-use std::fmt;
+//! One number, from its text.
 
 use anyhow::{Result, bail, ensure};
 use half::f16;
 use ucl::Scalar;
-
-/// A value of any scalar type, held exactly.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Number {
-    Integer(i128),
-    /// Kept apart so that it prints with no more digits than it has.
-    Single(f32),
-    Double(f64),
-}
+use ucl::npy::number::{Number, Rounding};
 
 /// Whether `text` is a number of some type.
 pub fn is_number(text: &str) -> bool {
@@ -38,127 +28,41 @@ fn float_text(text: &str) -> &str {
     stem.filter(|stem| stem.ends_with(|c: char| c.is_ascii_digit() || c == '.')).unwrap_or(text)
 }
 
-impl Number {
-    /// Reads `text` for a `scalar`. A fraction becomes the nearest value, as in source code.
-    pub fn parse(text: &str, scalar: Scalar) -> Result<Self> {
-        let name = scalar.kernel_name();
-        // A float's -0 is no integer.
-        if let Some(value) = integer(text).filter(|&value| value != 0 || !scalar.is_float()) {
-            return Ok(Self::Integer(value));
-        }
-        ensure!(is_number(text), "`{text}` is not a number");
-        let digits = float_text(text);
-        let wide: f64 = digits.parse().unwrap_or(0.0);
-        let number = match scalar {
-            Scalar::F16 => Self::Single(f16::from_f64(wide).to_f32()),
-            Scalar::F32 => Self::Single(digits.parse().unwrap_or(0.0)),
-            _ => Self::Double(wide),
-        };
-        let mantissa = digits.split(['e', 'E']).next().unwrap_or(digits);
-        if mantissa.contains(|c| ('1'..='9').contains(&c)) {
-            ensure!(number.to_f64().is_finite(), "{text} is too large for `{name}`");
-            ensure!(number.to_f64() != 0.0, "{text} is too small for `{name}`");
-        }
-        if !scalar.is_float() && wide.is_finite() && wide.abs() >= 2_f64.powi(53) {
-            bail!("{text} may have been rounded; write a `{name}` this large in digits alone");
-        }
-        Ok(number)
+/// Reads `text` for a `scalar`. A fraction becomes the nearest value, as in source code.
+pub fn parse(text: &str, scalar: Scalar) -> Result<Number> {
+    let name = scalar.kernel_name();
+    // A float's -0 is no integer.
+    if let Some(value) = integer(text).filter(|&value| value != 0 || !scalar.is_float()) {
+        return Ok(Number::Integer(value));
     }
-
-    /// The `scalar` that `bytes` start with.
-    pub fn read(bytes: &[u8], scalar: Scalar) -> Self {
-        macro_rules! get {
-            ($number:ty) => {
-                bytemuck::pod_read_unaligned::<$number>(&bytes[..size_of::<$number>()])
-            };
-        }
-        match scalar {
-            Scalar::I8 => Self::Integer(get!(i8).into()),
-            Scalar::U8 => Self::Integer(get!(u8).into()),
-            Scalar::I16 => Self::Integer(get!(i16).into()),
-            Scalar::U16 => Self::Integer(get!(u16).into()),
-            Scalar::I32 => Self::Integer(get!(i32).into()),
-            Scalar::U32 => Self::Integer(get!(u32).into()),
-            Scalar::I64 => Self::Integer(get!(i64).into()),
-            Scalar::F16 => Self::Single(f16::from_bits(get!(u16)).to_f32()),
-            Scalar::F32 => Self::Single(get!(f32)),
-            Scalar::F64 => Self::Double(get!(f64)),
-            _ => Self::Integer(get!(u64).into()),
-        }
+    ensure!(is_number(text), "`{text}` is not a number");
+    let digits = float_text(text);
+    let wide: f64 = digits.parse().unwrap_or(0.0);
+    let number = match scalar {
+        Scalar::F16 => Number::Single(f16::from_f64(wide).to_f32()),
+        Scalar::F32 => Number::Single(digits.parse().unwrap_or(0.0)),
+        _ => Number::Double(wide),
+    };
+    let mantissa = digits.split(['e', 'E']).next().unwrap_or(digits);
+    if mantissa.contains(|c| ('1'..='9').contains(&c)) {
+        ensure!(number.to_f64().is_finite(), "{text} is too large for `{name}`");
+        ensure!(number.to_f64() != 0.0, "{text} is too small for `{name}`");
     }
-
-    /// Appends it to `bytes` as a `scalar`, which must hold it exactly, unless that is a
-    /// floating-point type and `round` is set.
-    pub fn write(self, bytes: &mut Vec<u8>, scalar: Scalar, round: bool) -> Result<()> {
-        let start = bytes.len();
-        let whole = self.whole().unwrap_or(0);
-        match scalar {
-            Scalar::F16 => bytes.extend(f16::from_f64(self.to_f64()).to_ne_bytes()),
-            Scalar::F32 => bytes.extend(self.to_f32().to_ne_bytes()),
-            Scalar::F64 => bytes.extend(self.to_f64().to_ne_bytes()),
-            Scalar::I8 | Scalar::U8 => bytes.push(whole as u8),
-            Scalar::I16 | Scalar::U16 => bytes.extend((whole as u16).to_ne_bytes()),
-            Scalar::I32 | Scalar::U32 => bytes.extend((whole as u32).to_ne_bytes()),
-            _ => bytes.extend((whole as u64).to_ne_bytes()),
-        }
-        let stored = Self::read(&bytes[start..], scalar);
-        let (given, got) = (self.to_f64(), stored.to_f64());
-        if (given == got && self.whole() == stored.whole()) || (given.is_nan() && got.is_nan()) {
-            return Ok(());
-        }
-        let (name, prefix) = (scalar.kernel_name(), scalar.rust_name());
-        ensure!(scalar.is_float() && got.is_finite(), "`{name}` cannot hold {self}");
-        ensure!(round, "`{name}` cannot hold {self} exactly; to round, put `{prefix}:` in front");
-        Ok(())
+    if !scalar.is_float() && wide.is_finite() && wide.abs() >= 2_f64.powi(53) {
+        bail!("{text} may have been rounded; write a `{name}` this large in digits alone");
     }
-
-    pub fn to_f64(self) -> f64 {
-        match self {
-            Self::Integer(value) => value as f64,
-            Self::Single(value) => value.into(),
-            Self::Double(value) => value,
-        }
-    }
-
-    fn to_f32(self) -> f32 {
-        match self {
-            Self::Integer(value) => value as f32,
-            _ => self.to_f64() as f32,
-        }
-    }
-
-    fn whole(self) -> Option<i128> {
-        match self {
-            Self::Integer(value) => Some(value),
-            _ => Some(self.to_f64() as i128).filter(|&whole| whole as f64 == self.to_f64()),
-        }
-    }
+    Ok(number)
 }
 
-/// The shortest text that reads back as the same value.
-impl fmt::Display for Number {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Integer(value) => write!(f, "{value}"),
-            Self::Single(value) => write!(f, "{value:?}"),
-            Self::Double(value) => write!(f, "{value:?}"),
-        }
-    }
+/// Appends the `scalar` that `text` stands for to `bytes`.
+pub fn append(text: &str, scalar: Scalar, bytes: &mut Vec<u8>) -> Result<()> {
+    Ok(parse(text, scalar)?.write(bytes, scalar, Rounding::Allowed)?)
 }
 
-/// JSON has no numbers that are not finite, so those are strings that Python's `float` and
-/// JavaScript's `Number` read.
-impl serde::Serialize for Number {
-    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        match (*self, self.to_f64()) {
-            (_, f64::INFINITY) => to.serialize_str("Infinity"),
-            (_, f64::NEG_INFINITY) => to.serialize_str("-Infinity"),
-            (_, value) if value.is_nan() => to.serialize_str("NaN"),
-            (Self::Integer(value), _) => to.serialize_i128(value),
-            (Self::Single(value), _) => to.serialize_f32(value),
-            (Self::Double(value), _) => to.serialize_f64(value),
-        }
-    }
+/// A file's numbers are rounded only on request.
+pub fn rounding(is_asked: bool) -> Rounding {
+    let advice = |to: Scalar| format!("put `{}:` in front", to.rust_name());
+    if is_asked { Rounding::Allowed } else { Rounding::Refused(advice) }
 }
 
 #[cfg(test)]
@@ -167,7 +71,7 @@ mod tests {
 
     fn stored(text: &str, scalar: Scalar) -> Result<String> {
         let mut bytes = Vec::new();
-        Number::parse(text, scalar)?.write(&mut bytes, scalar, true)?;
+        append(text, scalar, &mut bytes)?;
         Ok(Number::read(&bytes, scalar).to_string())
     }
 

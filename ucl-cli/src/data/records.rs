@@ -2,16 +2,15 @@
 
 use std::fmt;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Serialize, Serializer};
+use ucl::npy::array::{Array, Grouping, axes_of_rows, byte_count, group};
+use ucl::npy::dtype::{Structured, members};
+use ucl::npy::fields::{Moves, Place, places};
+use ucl::npy::number::Number;
 use ucl::{DataType, Field, Scalar, TypeLayout};
 
-use super::Number;
-use super::array::{Array, Grouping, axes_of_rows, byte_count, group};
-use super::dtype::{Structured, members};
-
-/// A number's offset in its element, and its type.
-type Place = (usize, Scalar);
+use super::number::{append, rounding};
 
 /// `array` as structs of the `kernel`'s layout. `prefix` is the type that the user stated.
 pub fn convert(array: Array, kernel: &TypeLayout, prefix: Option<Scalar>) -> Result<Array> {
@@ -21,10 +20,8 @@ pub fn convert(array: Array, kernel: &TypeLayout, prefix: Option<Scalar>) -> Res
         if layout.suits(kernel).is_ok() {
             return Ok(array);
         }
-        let mut moves = Vec::new();
-        pair((0, layout), (0, kernel), &mut moves)?;
-        let result = zeros(kernel, array.shape.clone())?;
-        return rearrange((&array, layout.size()), (result, kernel), &moves, round);
+        let moves = Moves::by_name(layout, kernel)?;
+        return rearrange(&array, &moves, zeros(kernel, array.shape.clone())?, round);
     }
     let (size, places, axes) = (kernel.size(), places(0, kernel), array.axes());
     let count = places.len();
@@ -32,7 +29,7 @@ pub fn convert(array: Array, kernel: &TypeLayout, prefix: Option<Scalar>) -> Res
     let has_byte_rows = array.scalar == Scalar::U8
         && matches!(axes[..], [_, .., row] if row == size as u64 && size != count);
     if prefix.map_or(has_byte_rows, |prefix| prefix == Scalar::U8) {
-        return array.convert(Scalar::U8, false);
+        return Ok(array.convert(Scalar::U8, rounding(false))?);
     }
     let scalar = prefix.or(places.first().map(|it| it.1)).unwrap_or(Scalar::U8);
     let is_uniform = require_scalar(kernel, scalar);
@@ -47,12 +44,10 @@ pub fn convert(array: Array, kernel: &TypeLayout, prefix: Option<Scalar>) -> Res
     };
     if is_uniform.is_ok() && (with_gaps == count || comes_with_gaps) {
         group(&axes, with_gaps, "struct")?;
-        return array.convert(scalar, round);
+        return Ok(array.convert(scalar, rounding(round))?);
     }
-    let each = array.scalar.size();
-    let from = (0..count).map(|index| (index * each, array.scalar));
-    let moves: Vec<_> = from.zip(places).collect();
-    rearrange((&array, count * each), (room_for_numbers(kernel, &axes)?, kernel), &moves, round)
+    let moves = Moves::in_order(array.scalar, kernel);
+    rearrange(&array, &moves, room_for_numbers(kernel, &axes)?, round)
 }
 
 /// Structs from a list, whose items are each read for the type of their field.
@@ -64,8 +59,7 @@ pub fn parse(items: &[&str], axes: &[u64], kernel: &TypeLayout) -> Result<Array>
     {
         for (item, &(offset, scalar)) in items.iter().zip(&places) {
             number.clear();
-            Number::parse(item, scalar)
-                .and_then(|it| it.write(&mut number, scalar, true))
+            append(item, scalar, &mut number)
                 .with_context(|| format!("field `{}`", kernel.path_to(offset)))?;
             target[offset..][..number.len()].copy_from_slice(&number);
         }
@@ -101,125 +95,9 @@ pub fn require_scalar(kernel: &TypeLayout, scalar: Scalar) -> Result<()> {
     Ok(())
 }
 
-/// Each number of a type that starts at `start`.
-fn places(start: usize, layout: &TypeLayout) -> Vec<Place> {
-    let each = layout.numbers().into_iter().flat_map(|run| {
-        let scalar = run.scalar.unwrap_or(Scalar::U8);
-        (0..run.count).map(move |index| (start + run.offset + index * scalar.size(), scalar))
-    });
-    each.collect()
-}
-
-/// Finds in a file's type, at its offset, the number for each of a kernel's.
-fn pair(
-    (from, file): (usize, &TypeLayout),
-    (to, kernel): (usize, &TypeLayout),
-    moves: &mut Vec<(Place, Place)>,
-) -> Result<()> {
-    use TypeLayout::{Array, Struct};
-    match (file, kernel) {
-        (Struct(file), Struct(kernel)) => {
-            for (given, wanted) in namesakes(members(file), members(kernel))? {
-                pair(
-                    (from + given.offset, &given.layout),
-                    (to + wanted.offset, &wanted.layout),
-                    moves,
-                )
-                .with_context(|| format!("field `{}`", wanted.name))?;
-            }
-        }
-        (Array { element: given, len }, Array { element: wanted, len: same }) if len == same => {
-            for index in 0..*len {
-                pair(
-                    (from + index * given.size(), given),
-                    (to + index * wanted.size(), wanted),
-                    moves,
-                )?;
-            }
-        }
-        _ => {
-            let is_same = file.suits(kernel).is_ok();
-            let has_fields = |mut layout: &TypeLayout| loop {
-                let Array { element, .. } = layout else {
-                    break !matches!(layout, TypeLayout::Plain(_));
-                };
-                layout = element;
-            };
-            let wanted = places(to, kernel);
-            if is_same {
-                moves.extend(wanted.into_iter().map(|it| ((it.0 - to + from, it.1), it)));
-                return Ok(());
-            }
-            let is_union = matches!(kernel, TypeLayout::Union(_)) || kernel.is_opaque();
-            let count = || file.numbers().iter().map(|run| run.count).sum::<usize>();
-            ensure!(
-                !has_fields(file) && !is_union && count() == wanted.len(),
-                "the file has `{file}` for the kernel's `{kernel}`"
-            );
-            moves.extend(places(from, file).into_iter().zip(wanted));
-        }
-    }
-    Ok(())
-}
-
-/// The file's field for each of the kernel's: the one of its name or, if that is only spelled
-/// differently, the one with its position and type.
-fn namesakes(mut file: Vec<Field>, mut kernel: Vec<Field>) -> Result<Vec<(Field, Field)>> {
-    let find = |all: &[Field], field: &Field| {
-        let exact = all.iter().position(|it| it.name == field.name);
-        exact.or_else(|| all.iter().position(|it| it.key() == field.key()))
-    };
-    file.retain(|it| !it.is_padding() || find(&kernel, it).is_some());
-    kernel.retain(|it| !it.is_padding() || find(&file, it).is_some());
-    let mut unused: Vec<_> = file.iter().cloned().map(Some).collect();
-    let mut pairs = Vec::new();
-    for (position, wanted) in kernel.iter().enumerate() {
-        let is_respelled =
-            |it: &Field| find(&kernel, it).is_none() && it.layout.suits(&wanted.layout).is_ok();
-        let index = find(&file, wanted)
-            .or(file.get(position).filter(|it| is_respelled(it)).map(|_| position));
-        let Some(given) = index.and_then(|index| unused[index].take()) else {
-            let names: Vec<_> = file.iter().map(|it| format!("`{}`", it.name)).collect();
-            bail!(
-                "it has no field `{}` of the kernel's struct, only {}",
-                wanted.name,
-                names.join(", ")
-            );
-        };
-        pairs.push((given, wanted.clone()));
-    }
-    if let Some(extra) = unused.iter().flatten().next() {
-        bail!("the kernel's struct has no field `{}`; save the others without it", extra.name);
-    }
-    Ok(pairs)
-}
-
-/// Fills each struct of `result` from `from_size` bytes of `array`.
-fn rearrange(
-    (array, from_size): (&Array, usize),
-    (mut result, kernel): (Array, &TypeLayout),
-    moves: &[(Place, Place)],
-    round: bool,
-) -> Result<Array> {
-    let elements =
-        array.bytes.chunks_exact(from_size).zip(result.bytes.chunks_exact_mut(kernel.size()));
-    let mut number = Vec::new();
-    for (index, (source, target)) in elements.enumerate() {
-        for &((from, given), (to, wanted)) in moves {
-            number.clear();
-            // Bytes have no sign worth refusing, if they come from a struct.
-            let is_byte = (given.size(), wanted.size()) == (1, 1)
-                && matches!(array.grouping, Grouping::Records(_));
-            if given == wanted || is_byte {
-                number.extend_from_slice(&source[from..][..given.size()]);
-            } else {
-                Number::read(&source[from..], given)
-                    .write(&mut number, wanted, round)
-                    .with_context(|| format!("field `{}` of struct {index}", kernel.path_to(to)))?;
-            }
-            target[to..][..number.len()].copy_from_slice(&number);
-        }
-    }
+/// Fills the structs of `result` from `array`.
+fn rearrange(array: &Array, moves: &Moves<'_>, mut result: Array, round: bool) -> Result<Array> {
+    moves.apply(&array.bytes, &mut result.bytes, 0, rounding(round))?;
     Ok(result)
 }
 

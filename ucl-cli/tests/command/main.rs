@@ -4,6 +4,7 @@
 #[macro_use]
 extern crate ucl_harness;
 
+mod archives;
 mod arguments;
 mod compile;
 mod devices;

@@ -154,3 +154,49 @@ fn result_is_printed_even_if_it_cannot_be_stored() {
     assert!(String::from_utf8_lossy(&output.stdout).contains("best on"));
     assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write missing/t.json"));
 }
+
+const SIZES: &str = "
+#ifndef PER
+#define PER (4 / 3 + 1)
+#endif
+__kernel void fill(__global int *x, __local int *tile, __global int *told, int n) {
+    for (int i = get_global_id(0) * PER, end = min(i + PER, n); i < end; i++) x[i] = i + 1;
+    tile[2 * PER - 1] = 0;
+    if (get_global_id(0) == 0) told[0] = get_global_size(0), told[1] = get_local_size(0);
+}";
+
+#[test]
+fn sizes_depend_on_the_macros_of_each_variant_and_of_the_winner() {
+    let workshop = one_device();
+    workshop.write("k.cl", SIZES);
+    let line =
+        |start: &str| format!("{start} k.cl fill --cover 7/PER zeros:7 local:2*PER zeros:2 7");
+    let tune = line("tune") + " --block 6/PER --ignore 2 --store t.json";
+    let tried = trials(&workshop, &format!("{tune} -D PER=1,3"));
+    assert!(tried.iter().all(|trial| trial["seconds"].is_f64()), "{tried:?}");
+    assert_eq!(
+        [&tried[0]["variant"]["block"], &tried[1]["variant"]["block"]],
+        [&json!([6]), &json!([2])]
+    );
+    workshop.command(&format!("{tune} -D PER=0,3")).succeeds();
+    let file = json(std::fs::read_to_string(workshop.path("t.json")).unwrap());
+    assert_eq!((&file["version"], &file["winners"][0]["block"]), (&json!(1), &json!([2])));
+
+    workshop.command("compile k.cl -D PER=3 -o k.ucl").succeeds();
+    let x = [1, 2, 3, 4, 5, 6, 7];
+    for (line, told) in [
+        (line("run") + " --tuned t.json", [4, 2]),
+        (line("run") + " --tuned t.json -D PER=1", [8, 2]),
+        (line("run") + " --block (PER-1)", [4, 1]),
+        (line("run").replace("k.cl", "k.ucl") + " --block PER", [3, 3]),
+    ] {
+        assert_eq!(workshop.outputs(&line), json!([x, told]), "{line}");
+    }
+    for start in ["run", "tune"] {
+        for (block, part) in
+            [("PRE", "`PRE` is no macro"), ("1-PER", "it is -1"), ("1/0", "--block")]
+        {
+            workshop.command(&format!("{} --block {block}", line(start))).fails_with(&[part]);
+        }
+    }
+}

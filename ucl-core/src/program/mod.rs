@@ -1,6 +1,7 @@
 //! Programs on a device, and their kernels.
 
 mod builder;
+mod formula;
 mod kept;
 mod kernel;
 mod load;

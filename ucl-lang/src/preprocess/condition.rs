@@ -14,15 +14,24 @@ impl<'a> Preprocessor<'a, '_> {
         self.in_condition = true;
         let tokens = self.expand_alone(tokens, place)?;
         self.in_condition = false;
+        self.value_of(tokens, place).map(Value::is_true)
+    }
+
+    /// The value of tokens in which no macro is left.
+    pub(super) fn value_of(
+        &self,
+        tokens: Vec<Token<'a>>,
+        place: Place,
+    ) -> crate::error::Result<Value> {
         let mut typed = Vec::with_capacity(tokens.len());
         tokens.into_iter().try_for_each(|token| self.push_typed(token, &mut typed))?;
         let target = self.possible.is_none().then_some(self.target);
         let mut reader = Reader { tokens: &typed, target };
-        let truth = reader.choice(0).and_then(|(value, _)| match reader.tokens.first() {
+        let value = reader.choice(0).and_then(|(value, _)| match reader.tokens.first() {
             Some(extra) => Err(format!("unexpected `{}`", extra.text)),
-            None => Ok(value.ok_or("division by zero")?.is_true()),
+            None => Ok(value.ok_or("division by zero")?),
         });
-        truth.map_err(|why| self.report.error(place, format!("in this `#if`: {why}")))
+        value.map_err(|why| self.report.error(place, format!("in this `#if`: {why}")))
     }
 }
 

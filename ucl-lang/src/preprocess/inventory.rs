@@ -9,6 +9,7 @@ use bumpalo::Bump;
 use super::Preprocessor;
 use super::definition::read_macro;
 use super::possible::{Changes, Choice, Meaning, Meanings, Possibilities};
+use crate::constant::Value;
 use crate::lex::{self, Lexer, Place, Token, TokenKind};
 use crate::report::Report;
 use crate::{Dialect, Error, Files, Include, Includes, Options, Sources, Target};
@@ -33,10 +34,25 @@ pub struct Inventory {
 
 /// Takes stock of portable source, or CUDA C++. What is wrong or missing is left for a build to report.
 pub fn inventory(sources: &Sources, options: &Options, is_cuda: bool) -> Result<Inventory, Error> {
-    with_stack(limits::STACK_BYTES, || run(sources, options, is_cuda))?
+    with_stack(limits::STACK_BYTES, || walk(sources, options, is_cuda, |it| it.inventory(sources)))?
 }
 
-fn run(sources: &Sources, options: &Options, is_cuda: bool) -> Result<Inventory, Error> {
+/// The integer that a macro stands for at the end of a source, if it is the same on every device.
+pub fn macro_value(
+    sources: &Sources,
+    options: &Options,
+    is_cuda: bool,
+    name: &str,
+) -> Result<Option<i128>, Error> {
+    with_stack(limits::STACK_BYTES, || walk(sources, options, is_cuda, |it| it.integer(name)))?
+}
+
+fn walk<T>(
+    sources: &Sources,
+    options: &Options,
+    is_cuda: bool,
+    finish: impl FnOnce(Walker<'_, '_>) -> T,
+) -> Result<T, Error> {
     let (arena, mut report) = (Bump::new(), Report::default());
     let target = Target::new(Dialect::OpenCl);
     let mut inner = Preprocessor::new(&arena, sources, options, &target, &mut report);
@@ -52,16 +68,7 @@ fn run(sources: &Sources, options: &Options, is_cuda: bool) -> Result<Inventory,
     for path in walker.inner.finder.top_files().unwrap_or_default() {
         walker.read(&path, 0);
     }
-    let Walker { inner: Preprocessor { finder, .. }, probed, computed, is_cut_short } = walker;
-    let mut inventory = Inventory { files: finder.files, includes: finder.includes, computed };
-    if is_cut_short {
-        inventory.files.extend(sources.seen.clone());
-        inventory.includes.extend(sources.includes.clone());
-    }
-    for path in probed {
-        inventory.files.entry(path).or_default();
-    }
-    Ok(inventory)
+    Ok(finish(walker))
 }
 
 struct Walker<'a, 'r> {
@@ -92,6 +99,32 @@ struct Fork<'a> {
 }
 
 impl<'a> Walker<'a, '_> {
+    fn inventory(self, sources: &Sources) -> Inventory {
+        let Walker { inner: Preprocessor { finder, .. }, probed, computed, is_cut_short } = self;
+        let mut inventory = Inventory { files: finder.files, includes: finder.includes, computed };
+        if is_cut_short {
+            inventory.files.extend(sources.seen.clone());
+            inventory.includes.extend(sources.includes.clone());
+        }
+        for path in probed {
+            inventory.files.entry(path).or_default();
+        }
+        inventory
+    }
+
+    fn integer(mut self, name: &str) -> Option<i128> {
+        let place = Place::default();
+        let name = self.inner.tokens_of(name, place).ok()?;
+        let trials = self.try_all(|inner| {
+            let tokens = inner.expand_alone(&name, place).ok()?;
+            // To `#if`, any other name would be 0.
+            let is_known = tokens.iter().all(|token| token.kind != TokenKind::Word);
+            inner.value_of(tokens, place).ok().filter(|_| is_known)
+        })?;
+        let Value::Integer(first) = trials.first()?.1? else { return None };
+        trials.iter().all(|trial| trial.1 == trials[0].1).then_some(first)
+    }
+
     fn possible(&mut self) -> &mut Possibilities<'a> {
         self.inner.possible.as_mut().expect("an inventory has them")
     }

@@ -19,7 +19,7 @@ use bumpalo::Bump;
 
 pub(crate) use self::cuda::{Skipped, preprocess_cuda};
 use self::expand::Pending;
-pub use self::inventory::{Inventory, inventory};
+pub use self::inventory::{Inventory, inventory, macro_value};
 use self::possible::Possibilities;
 pub(crate) use self::pragma::{CONTRACT_OFF, CONTRACT_ON, PACK, UNROLL};
 use self::replacement::Macro;

@@ -5,7 +5,17 @@ from __future__ import annotations
 import functools
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeAlias, TypedDict, Unpack
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Literal,
+    NamedTuple,
+    Self,
+    SupportsIndex,
+    TypeAlias,
+    TypedDict,
+    Unpack,
+)
 
 import numpy as np
 
@@ -22,7 +32,8 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 Path: TypeAlias = str | os.PathLike[str]
-Varying: TypeAlias = Lengths | Callable[[Variant], Lengths] | None
+Formulas: TypeAlias = Lengths | str | Sequence[SupportsIndex | str]
+Varying: TypeAlias = Formulas | Callable[[Variant], Lengths] | None
 
 
 class Options(TypedDict, total=False):
@@ -138,6 +149,10 @@ class Program:
         """The names of its kernels."""
         return self._native.names()
 
+    def evaluate(self, formula: str) -> int:
+        """A size that depends on its macros, such as '4194304/PER'. A quotient is rounded up."""
+        return self._native.evaluate(formula)
+
     def variable(self, name: str, dtype: DTypeLike) -> Array:
         """Its `__global`, `__device__` or `__constant__` variable of that name, as an array."""
         given = native(np.dtype(dtype))
@@ -185,6 +200,12 @@ class Resources(NamedTuple):
     local_memory: int
     private_memory: int
     largest_block: int
+
+
+def _formulas(lengths: Any) -> list[str] | None:
+    """Lengths as text, if any of them is."""
+    each = lengths if isinstance(lengths, tuple | list) else [lengths]
+    return [str(it) for it in each] if any(isinstance(it, str) for it in each) else None
 
 
 def _parameters_of(kernel: _ucl.Kernel) -> tuple[Parameter, ...]:
@@ -265,7 +286,7 @@ class Kernel(_ucl.Kernel):
         grid: Varying = None,
         offset: Varying = None,
         block: Varying = None,
-        blocks: Iterable[Lengths] = (),
+        blocks: Iterable[Formulas] = (),
         defines: Mapping[str, Iterable[Any]] | None = None,
         tolerance: float | None = None,
         absolute_tolerance: float = 0.0,
@@ -275,7 +296,8 @@ class Kernel(_ucl.Kernel):
 
         The first that runs sets the right result, and others have to give the same within the
         tolerances, except in the arguments whose positions are in `ignore`. All work on copies.
-        An argument or a length may be a function of the `Variant`.
+        An argument or a length may be a function of the `Variant`. A length may also be a formula
+        for `Program.evaluate`, such as '4194304/PER'.
         """
 
         def bind(
@@ -284,6 +306,10 @@ class Kernel(_ucl.Kernel):
             def settled(given: Iterable[Any]) -> list[Any]:
                 return [it(Variant(variant)) if callable(it) else it for it in given]
 
+            def evaluated(lengths: Any) -> Any:
+                formulas = _formulas(lengths)
+                return [variant.evaluate(source, it) for it in formulas] if formulas else lengths
+
             call = Call(self.device._queue, self._subject)
             try:
                 converted = _convert(call, settled(args), _parameters_of(kernel))
@@ -291,13 +317,19 @@ class Kernel(_ucl.Kernel):
                 return str(error)
             for array in call.memory:
                 array.wait()
-            return _ucl.Shape(*settled((size, cover, grid, block, offset))), converted
+            given = settled((size, cover, grid, block, offset))
+            try:
+                lengths = [evaluated(it) for it in given]
+            except InvalidError as error:
+                return str(error)
+            return _ucl.Shape(*lengths), converted
 
         source, values = self._own_source(), (defines or {}).items()
+        given_blocks: Iterable[Any] = blocks
         search: _ucl.Search = {
             "source": source,
             "kernel": self.name,
-            "blocks": list(blocks),
+            "blocks": [_formulas(it) or it for it in given_blocks],
             "defines": [(name, [macro_text(it) for it in each]) for name, each in values],
             "tolerance": tolerance,
             "absolute_tolerance": absolute_tolerance,

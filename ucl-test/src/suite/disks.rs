@@ -107,7 +107,7 @@ impl Layer for NoRoom {
 }
 
 /// `None` is the most that is allowed.
-fn set_limit(resource: u8, value: Option<u64>) {
+pub(super) fn set_limit(resource: u8, value: Option<u64>) {
     let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
     // SAFETY: both calls are given a whole `rlimit`.
     unsafe {

@@ -42,6 +42,7 @@ mod language;
 mod lifetimes;
 mod matrices;
 mod misuse;
+mod npy;
 mod offsets;
 mod pool;
 mod programs;
@@ -61,7 +62,7 @@ mod tune;
 
 cases![
     modules: devices, programs, saved, cuda, cuda_c, cuda_cpp, arguments, structs, shapes, offsets, buffers, queues, matrices, staging,
-    host_memory, images, image_writes, textures, interop, pool, host_functions, graphs, chains, tracing, checking, faulty, races, bounds, cache, disks, lifetimes,
+    host_memory, images, image_writes, textures, interop, pool, host_functions, graphs, chains, tracing, checking, faulty, races, bounds, cache, disks, npy, lifetimes,
     language, builtins, algo, fft, flow, tune, rules, explored, blame, spoiled, casts, guest, misuse, toolchain,
     surroundings, dynamic,
 ];

@@ -16,8 +16,10 @@ cases![
     file_of_format_1_is_read_and_keeps_its_other_entries,
     winner_applies_only_to_the_source_that_it_was_tuned_for,
     macro_that_nothing_reads_is_an_error,
+    macro_that_only_a_size_reads_is_tuned,
     macro_that_cuda_cpp_does_not_read_is_an_error;
     once:
+    sizes_are_formulas_of_defines_and_of_the_sources_macros,
     file_that_is_not_understood_is_refused_and_kept,
     stores_at_the_same_time_are_all_kept,
     storing_keeps_a_link_and_a_mode_and_passes_a_foreign_lock;
@@ -267,4 +269,79 @@ fn storing_keeps_a_link_and_a_mode_and_passes_a_foreign_lock(cx: &Context) -> Ou
 #[cfg(not(unix))]
 fn storing_keeps_a_link_and_a_mode_and_passes_a_foreign_lock(cx: &Context) -> Outcome {
     cx.skip("modes are Unix's")
+}
+
+fn macro_that_only_a_size_reads_is_tuned(cx: &Context) -> Outcome {
+    let text = "__kernel void add(__global int *x) {
+        for (size_t i = get_global_id(0); i < 10; i += get_global_size(0)) x[i]++;
+    }";
+    let (source, mut x, mut sizes) =
+        (Source::from_text(text), cx.queue().zeros::<i32>(10)?, Vec::new());
+    let mut search = |tuner: Tuner<'_>| {
+        // SAFETY: with any shape, it stays within the 10 elements.
+        unsafe {
+            tuner.define("PER", [1_u8, 3]).run(cx.device(), |variant, bound| {
+                sizes.push(variant.evaluate(&source, "10/PER")?);
+                bound.set_shape(Shape::exact(sizes[sizes.len() - 1])).set_args((&mut x,)).map(drop)
+            })
+        }
+    };
+    let tuning = search(Tuner::new(&source, "add").block_from(["5/PER"]))?;
+    let tried = tuning.trials().iter().map(|trial| trial.variant.to_string());
+    assert_eq!(Vec::from_iter(tried), ["block 5, PER=1", "block 2, PER=3"]);
+    assert_eq!(skips(&tuning), [None; 2]);
+    assert_fails(
+        search(Tuner::new(&source, "add").block_from([""; 0])),
+        ErrorKind::Invalid,
+        &["block"],
+    );
+    assert_fails(
+        search(Tuner::new(&source, "add").define("PRE", [1])),
+        ErrorKind::Invalid,
+        &["`PRE`"],
+    );
+    assert_eq!(sizes[..2], [10, 4]);
+    Ok(())
+}
+
+fn sizes_are_formulas_of_defines_and_of_the_sources_macros(_: &Context) -> Outcome {
+    let text = "#include <sizes.h>
+        #define HALF (TILE / 2)
+        #define REAL 1.5
+        #define NAMED (SOME_ENUM + 1)
+        #ifdef __IMAGE_SUPPORT__
+        #define VARIES 1
+        #else
+        #define VARIES 2
+        #endif";
+    for language in [Language::Portable, Language::Cuda] {
+        let source = Source::from_text(text).language(language).define("PER", 3_u8);
+        let source = source.embed("sizes.h", "#ifndef TILE\n#define TILE 5\n#endif\n");
+        for (formula, size) in
+            [("7", 7), (" 10 / PER ", 4), ("9/PER", 3), ("(TILE+1)*2-HALF*PER", 6), ("1-2+3", 2)]
+        {
+            assert_eq!(source.evaluate(formula)?, size, "{formula}");
+        }
+        assert_eq!(source.clone().define("TILE", "4 + 4").evaluate("2*TILE")?, 16);
+        let (deep, large) = ("(".repeat(100_000), "4294967296*".repeat(4) + "1");
+        for formula in [
+            "",
+            "1,2",
+            "(1",
+            "1.5",
+            "0x10",
+            "2-PER",
+            "1/(PER-3)",
+            "PRE",
+            "REAL",
+            "NAMED",
+            "VARIES",
+            "é",
+            &deep,
+            &large,
+        ] {
+            assert_fails(source.evaluate(formula), ErrorKind::Invalid, &["is not a size"]);
+        }
+    }
+    Ok(())
 }

@@ -1,14 +1,16 @@
 //! Between NumPy's description of a type and ucl's.
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use ucl::{DataType, Field, Fields, Scalar, TypeLayout};
-
 use super::literal::Literal;
+use super::refusal::{refusal, require};
+use crate::{DataType, Field, Fields, Numbers, Result, Scalar, TypeLayout};
 
 const NATIVE: char = if cfg!(target_endian = "little") { '<' } else { '>' };
 
+/// Comparing two types takes time for each of their numbers.
+const MOST_STRUCT_BYTES: usize = 16 << 20;
+
 /// A dtype with no fields, such as `<f4`.
-pub struct Plain<'a> {
+pub(super) struct Plain<'a> {
     text: &'a str,
     letter: char,
     size: usize,
@@ -19,10 +21,10 @@ impl<'a> Plain<'a> {
     pub fn parse(text: &'a str) -> Result<Self> {
         let mut rest = text.trim_start_matches(['<', '>', '|', '=']).chars();
         let letter = rest.next().unwrap_or_default();
-        ensure!(letter != 'O', "it holds Python objects; save an array of numbers");
+        require!(letter != 'O', Unsupported, "it holds Python objects; save an array of numbers");
         // A date has its unit in brackets.
         let size = rest.as_str().split('[').next().and_then(|digits| digits.parse().ok());
-        let size = size.with_context(|| format!("`{text}` is not a dtype"))?;
+        let size = size.ok_or_else(|| refusal!(Format, "`{text}` is not a dtype"))?;
         let is_native = !text.starts_with(['<', '>']) || text.starts_with(NATIVE);
         Ok(Self { text, letter, size, is_native })
     }
@@ -36,15 +38,18 @@ impl<'a> Plain<'a> {
         };
         let suits =
             |it: &&Scalar| it.rust_name().starts_with(letter) && it.size() * lanes == self.size;
-        let scalar = Scalar::ALL.iter().find(suits).with_context(|| {
-            format!("kernels have no type like its dtype `{}`; convert it with `astype`", self.text)
+        let scalar = Scalar::ALL.iter().find(suits).ok_or_else(|| {
+            let text = self.text;
+            refusal!(
+                Unsupported,
+                "kernels have no type like its dtype `{text}`; convert it with `astype`"
+            )
         })?;
         Ok((*scalar, lanes))
     }
 
     /// In a struct, text and dates are the integers that they are made of.
     fn layout(&self) -> Result<TypeLayout> {
-        ensure!(self.is_native, "its fields are not in this machine's byte order");
         let number = |scalar, lanes| TypeLayout::Plain(DataType::number(scalar, lanes));
         Ok(match self.letter {
             'S' | 'V' => number(Scalar::U8, 1).array(self.size),
@@ -56,7 +61,7 @@ impl<'a> Plain<'a> {
 }
 
 /// The dtype of one number or, with two `lanes`, of a complex one.
-pub fn of_number(scalar: Scalar, lanes: usize) -> Literal {
+pub(super) fn of_number(scalar: Scalar, lanes: usize) -> Literal {
     let letter = if lanes == 2 { "c" } else { &scalar.rust_name()[..1] };
     Literal::Text(format!("{NATIVE}{letter}{}", scalar.size() * lanes))
 }
@@ -64,15 +69,21 @@ pub fn of_number(scalar: Scalar, lanes: usize) -> Literal {
 /// A structured dtype, in both forms.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Structured {
-    pub descr: Literal,
+    pub(super) descr: Literal,
     pub layout: TypeLayout,
 }
 
 impl Structured {
-    pub fn from_descr(descr: &Literal) -> Result<Self> {
-        let layout = layout_of(descr)?;
-        layout.check().map_err(|why| anyhow!("its dtype is impossible: {why}"))?;
-        Ok(Self { descr: descr.clone(), layout })
+    /// The dtype in this machine's byte order.
+    pub(super) fn from_descr(descr: &Literal) -> Result<Self> {
+        let layout = layout_of(descr, &Plain::layout)?;
+        layout.check().map_err(|why| refusal!(Format, "its dtype is impossible: {why}"))?;
+        require!(
+            layout.size() <= MOST_STRUCT_BYTES,
+            Unsupported,
+            "its structs exceed the limit of {MOST_STRUCT_BYTES} bytes"
+        );
+        Ok(Self { descr: made_native(descr), layout })
     }
 
     pub fn from_layout(layout: &TypeLayout) -> Self {
@@ -84,16 +95,52 @@ impl Structured {
     }
 }
 
-fn layout_of(descr: &Literal) -> Result<TypeLayout> {
+/// The numbers of a valid dtype whose bytes are in the other order.
+pub(super) fn reversed_numbers(descr: &Literal) -> Result<Vec<Numbers>> {
+    if made_native(descr) == *descr {
+        return Ok(Vec::new());
+    }
+    let byte = || TypeLayout::Plain(DataType::number(Scalar::U8, 1));
+    let mut all = layout_of(descr, &|plain| {
+        plain
+            .layout()
+            .map(|layout| if plain.is_native { byte().array(layout.size()) } else { layout })
+    })?
+    .numbers();
+    all.retain(|run| run.scalar.is_some_and(|scalar| scalar.size() > 1));
+    Ok(all)
+}
+
+fn made_native(descr: &Literal) -> Literal {
+    let field = |entry: &Literal| {
+        let mut entry = entry.clone();
+        if let Literal::Tuple(parts) | Literal::List(parts) = &mut entry
+            && let Some(dtype) = parts.get_mut(1)
+        {
+            *dtype = made_native(dtype);
+        }
+        entry
+    };
+    match descr {
+        Literal::Text(text) => Literal::Text(text.replace(['<', '>'], &NATIVE.to_string())),
+        Literal::List(entries) => Literal::List(entries.iter().map(field).collect()),
+        other => other.clone(),
+    }
+}
+
+fn layout_of<'a>(
+    descr: &'a Literal,
+    of_plain: &dyn Fn(&Plain<'a>) -> Result<TypeLayout>,
+) -> Result<TypeLayout> {
     use Literal::{List, Text, Tuple};
     let entries = match descr {
-        Text(text) => return Plain::parse(text)?.layout(),
+        Text(text) => return of_plain(&Plain::parse(text)?),
         List(entries) => entries,
-        _ => bail!("{descr} is not a dtype"),
+        _ => return Err(refusal!(Format, "{descr} is not a dtype")),
     };
     let mut all = Fields { name: "struct".into(), size: 0, align: 1, fields: Vec::new() };
     for entry in entries {
-        let no_field = || anyhow!("{entry} is not a field");
+        let no_field = || refusal!(Format, "{entry} is not a field");
         let (Tuple(parts) | List(parts)) = entry else { return Err(no_field()) };
         let (name, dtype, lengths) = match &parts[..] {
             [name, dtype] => (name, dtype, Vec::new()),
@@ -103,10 +150,10 @@ fn layout_of(descr: &Literal) -> Result<TypeLayout> {
         // A title comes before the name.
         let name = if let Tuple(both) = name { both.last().unwrap_or(name) } else { name };
         let Text(name) = name else { return Err(no_field()) };
-        ensure!(lengths.len() <= 64, "field `{name}` has more axes than NumPy's 64");
-        let mut layout = layout_of(dtype)?;
+        require!(lengths.len() <= 64, Format, "field `{name}` has more axes than NumPy's 64");
+        let mut layout = layout_of(dtype, of_plain)?;
         for &len in lengths.iter().rev() {
-            layout = layout.array(len.try_into()?);
+            layout = layout.array(len.try_into().unwrap_or(usize::MAX));
         }
         let (offset, size) = (all.size, layout.size());
         all.size = offset.saturating_add(size);

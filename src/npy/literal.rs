@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use anyhow::{Context, Result, bail, ensure};
+use super::refusal::{refusal, require};
+use crate::Result;
 
 /// Each struct inside another takes two, and kernels nest 64.
 const MOST_BRACKETS: usize = 140;
@@ -22,7 +23,7 @@ impl Literal {
     pub fn parse(text: &str) -> Result<Self> {
         let mut rest = text;
         let literal = Self::read(&mut rest, 0)?;
-        ensure!(rest.trim().is_empty(), "its header goes on after its end");
+        require!(rest.trim().is_empty(), Format, "its header goes on after its end");
         Ok(literal)
     }
 
@@ -41,13 +42,15 @@ impl Literal {
             Self::Tuple(items) | Self::List(items) => items.iter().map(length).collect(),
             one => length(one).map(|length| vec![length]),
         };
-        lengths.with_context(|| format!("{self} is not a shape"))
+        lengths.ok_or_else(|| refusal!(Format, "{self} is not a shape"))
     }
 
     pub fn get(&self, key: &str) -> Result<&Self> {
-        let Self::Dictionary(items) = self else { bail!("its header is not a dictionary") };
+        let Self::Dictionary(items) = self else {
+            return Err(refusal!(Format, "its header is not a dictionary"));
+        };
         let entry = items.chunks_exact(2).find(|it| matches!(&it[0], Self::Text(it) if it == key));
-        Ok(&entry.with_context(|| format!("its header has no '{key}'"))?[1])
+        Ok(&entry.ok_or_else(|| refusal!(Format, "its header has no '{key}'"))?[1])
     }
 
     fn read(rest: &mut &str, depth: usize) -> Result<Self> {
@@ -64,25 +67,29 @@ impl Literal {
                 *rest = start
                     .trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "+-.".contains(c));
                 let word = &start[..start.len() - rest.len()];
-                ensure!(!word.is_empty(), "its header has a stray {first:?}");
+                require!(!word.is_empty(), Format, "its header has a stray {first:?}");
                 return Ok(Self::Word(word.into()));
             }
         };
-        ensure!(depth < MOST_BRACKETS, "its header nests deeper than the limit of {MOST_BRACKETS}");
+        require!(
+            depth < MOST_BRACKETS,
+            Format,
+            "its header nests deeper than the limit of {MOST_BRACKETS}"
+        );
         let mut items = Vec::new();
         while !eat(rest, close) {
             items.push(Self::read(rest, depth + 1)?);
             let is_key = close == '}' && items.len() % 2 == 1;
             let sign = if is_key { ':' } else { ',' };
             let goes_on = eat(rest, sign) || (!is_key && rest.starts_with(close));
-            ensure!(goes_on, "its header lacks a {sign:?}");
+            require!(goes_on, Format, "its header lacks a {sign:?}");
         }
         Ok(make(items))
     }
 }
 
 fn take(rest: &mut &str) -> Result<char> {
-    let first = rest.chars().next().context("its header is cut short")?;
+    let first = rest.chars().next().ok_or_else(|| refusal!(Format, "its header is cut short"))?;
     *rest = &rest[first.len_utf8()..];
     Ok(first)
 }
@@ -115,7 +122,7 @@ fn text(rest: &mut &str, quote: char) -> Result<String> {
 fn code(rest: &mut &str, digits: usize) -> Result<char> {
     let digits = (0..digits).map(|_| take(rest)).collect::<Result<String>>()?;
     let code = u32::from_str_radix(&digits, 16).ok().and_then(char::from_u32);
-    code.with_context(|| format!("its header has the unknown character {digits:?}"))
+    code.ok_or_else(|| refusal!(Format, "its header has the unknown character {digits:?}"))
 }
 
 /// In ASCII, which every version of the format reads alike.

@@ -1,10 +1,10 @@
 //! Numbers in row-major order, and their layout in a kernel's elements.
 
-use anyhow::{Context, Result, anyhow, bail};
-use ucl::Scalar;
-
-use super::Number;
-use super::dtype::Structured;
+use super::dtype::{Structured, of_number};
+use super::literal::Literal;
+use super::number::{Number, Rounding};
+use super::refusal::refusal;
+use crate::{Result, Scalar};
 
 /// Scalars in the host's byte order, with no padding.
 #[derive(Clone, Debug)]
@@ -27,6 +27,21 @@ pub enum Grouping {
     Fields(Structured),
 }
 
+impl Grouping {
+    pub(super) fn descr(&self, scalar: Scalar) -> Literal {
+        match self {
+            Self::Scalars => of_number(scalar, 1),
+            Self::Complex => of_number(scalar, 2),
+            Self::Records(dtype) | Self::Fields(dtype) => dtype.descr.clone(),
+        }
+    }
+
+    /// A shape as one of numbers, with an axis for the parts of a complex one.
+    pub(super) fn axes(&self, shape: &[u64]) -> Vec<u64> {
+        shape.iter().copied().chain((*self == Self::Complex).then_some(2)).collect()
+    }
+}
+
 impl Array {
     pub fn zeros(scalar: Scalar, shape: Vec<u64>) -> Result<Self> {
         let size = byte_count(&shape, scalar.size())?;
@@ -35,7 +50,7 @@ impl Array {
         Ok(Self { scalar, bytes, shape, grouping: Grouping::Scalars })
     }
 
-    pub fn len(&self) -> usize {
+    pub fn count(&self) -> usize {
         self.bytes.len() / self.scalar.size()
     }
 
@@ -43,20 +58,20 @@ impl Array {
         self.bytes.chunks_exact(self.scalar.size()).map(|bytes| Number::read(bytes, self.scalar))
     }
 
-    /// Its shape as one of numbers, with an axis for the parts of a complex one.
     pub fn axes(&self) -> Vec<u64> {
-        let parts = (self.grouping == Grouping::Complex).then_some(2);
-        self.shape.iter().copied().chain(parts).collect()
+        self.grouping.axes(&self.shape)
     }
 
     /// The same numbers as `scalar`s; see [`Number::write`].
-    pub fn convert(self, scalar: Scalar, round: bool) -> Result<Self> {
+    pub fn convert(self, scalar: Scalar, rounding: Rounding) -> Result<Self> {
         if scalar == self.scalar {
             return Ok(self);
         }
-        let mut bytes = room_for(self.len() * scalar.size())?;
+        let mut bytes = room_for(self.count() * scalar.size())?;
         for (index, number) in self.numbers().enumerate() {
-            number.write(&mut bytes, scalar, round).with_context(|| format!("value {index}"))?;
+            number
+                .write(&mut bytes, scalar, rounding)
+                .map_err(|error| error.about(format!("value {index}")))?;
         }
         Ok(Self { scalar, bytes, ..self })
     }
@@ -74,21 +89,31 @@ pub fn group(shape: &[u64], count: usize, noun: &str) -> Result<Vec<u64>> {
     match (shape, axes_of_rows(shape, count)) {
         (&[len], _) if len.is_multiple_of(count as u64) => Ok(vec![len / count as u64]),
         (_, Some(axes)) => Ok(axes.into()),
-        ([_, .., row], _) => bail!("its rows have {row} numbers, but each {noun} has {count}"),
-        _ => bail!("{} numbers are not whole {noun}s of {count}", shape.first().unwrap_or(&1)),
+        ([_, .., row], _) => {
+            Err(refusal!(Invalid, "its rows have {row} numbers, but each {noun} has {count}"))
+        }
+        _ => {
+            let len = shape.first().unwrap_or(&1);
+            Err(refusal!(Invalid, "{len} numbers are not whole {noun}s of {count}"))
+        }
     }
 }
 
 /// The size of an array of `shape`.
 pub fn byte_count(shape: &[u64], item_size: usize) -> Result<usize> {
     let times = |size: usize, &length: &u64| size.checked_mul(length.try_into().ok()?);
-    shape.iter().try_fold(item_size, times).context("the array is too large to address")
+    shape
+        .iter()
+        .try_fold(item_size, times)
+        .ok_or_else(|| refusal!(Format, "the array is too large to address"))
 }
 
 /// An empty vector, or an error where a failed allocation would end the process.
 pub fn room_for(size: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    bytes.try_reserve_exact(size).map_err(|_| anyhow!("there is no memory for {size} bytes"))?;
+    bytes
+        .try_reserve_exact(size)
+        .map_err(|_| refusal!(OutOfMemory, "there is no memory for {size} bytes"))?;
     Ok(bytes)
 }
 
