@@ -1,4 +1,4 @@
-//! The four algorithms, and what sets them apart.
+//! The algorithms that take code, and what sets them apart.
 
 use super::function::Function;
 use super::operand::{Element, Operand, Role, refusal};
@@ -10,6 +10,8 @@ use crate::Result;
 pub(super) enum Algorithm {
     Map,
     Reduce(Rule),
+    /// A reduction along an axis.
+    Axis(Rule),
     Scan {
         rule: Rule,
         is_exclusive: bool,
@@ -27,19 +29,28 @@ impl Algorithm {
     pub fn rule(&self) -> Option<Rule> {
         match self {
             Self::Map => None,
-            Self::Reduce(rule) | Self::Scan { rule, .. } => Some(rule.clone()),
+            Self::Reduce(rule) | Self::Axis(rule) | Self::Scan { rule, .. } => Some(rule.clone()),
             Self::Compact { .. } => Some(Rule::counting()),
         }
     }
 
     /// The bytes that an item holds for each element's value.
     pub fn held_size(&self) -> usize {
-        self.rule().map_or(1, |rule| rule.state_size())
+        match self {
+            Self::Map => 1,
+            // It gathers each value at once, so further lanes cost it nothing.
+            Self::Reduce(rule) | Self::Axis(rule) => rule.state_size() / rule.lanes(),
+            Self::Scan { rule, .. } => rule.state_size(),
+            Self::Compact { .. } => Rule::counting().state_size(),
+        }
     }
 
     /// The bytes of a chunk's total.
     pub fn state_size(&self) -> usize {
-        if let Self::Reduce(rule) = self { rule.reduction_size() } else { self.held_size() }
+        match self {
+            Self::Reduce(rule) | Self::Axis(rule) => rule.reduction_size(),
+            _ => self.held_size(),
+        }
     }
 
     /// Whether it sets every element of an output that the code uses so, and reads none.
@@ -51,11 +62,13 @@ impl Algorithm {
     pub fn check(&self, operands: &[Operand]) -> Result<()> {
         let mut written = operands.iter().filter(|operand| operand.is_mutable);
         match (self, written.next(), written.next()) {
-            (Self::Scan { rule, .. }, ..) if rule.is_reproducible() => {
-                Err(refusal("only a reduction takes the reproducible sum"))
+            (Self::Scan { rule, .. } | Self::Axis(rule), ..) if rule.is_reproducible() => {
+                Err(refusal("only a reduction of all elements takes the reproducible sum"))
             }
             (Self::Map, None, _) => Err(refusal("it has no output; pass a buffer as `&mut`")),
-            (Self::Map | Self::Reduce(_), ..) | (Self::Compact { .. }, None, _) => Ok(()),
+            (Self::Map | Self::Reduce(_) | Self::Axis(_), ..) | (Self::Compact { .. }, None, _) => {
+                Ok(())
+            }
             (Self::Compact { .. }, ..) => {
                 Err(refusal("it only reads its arguments; pass them as `&`"))
             }

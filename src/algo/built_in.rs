@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::function::Function;
 use super::operator::Rule;
 use super::reduce::Reduction;
-use super::{Compact, Number, Operator, Real};
+use super::{Compact, Lanewise, Number, Operator, Real};
 use crate::{
     Args, DataType, DynArg, Memory, MemoryMut, Pod, Queue, Result, Scalar, Source, Submit,
 };
@@ -40,7 +40,7 @@ macro_rules! reductions {
     ($($(#[$doc:meta])* $name:ident, $into:ident: $bound:ident -> $result:ty = $operator:expr;)*) => {$(
         $(#[$doc])*
         pub fn $name<T: $bound>(queue: &Queue, x: &impl Memory<Element = T>) -> Result<$result> {
-            reduce(stringify!($name), queue, (&ITSELF, $operator.rule), (x.flat()?,))
+            reduce(stringify!($name), queue, (&ITSELF, $operator.rule), (DynArg::input(x),))
         }
 
         #[doc = concat!("Submits [`", stringify!($name), "`] to a queue or graph, and does not wait. `result` has one element.")]
@@ -49,16 +49,18 @@ macro_rules! reductions {
             x: &impl Memory<Element = T>,
             result: &mut impl MemoryMut<Element = $result>,
         ) -> Result<()> {
-            reduce_into(stringify!($name), on, (&ITSELF, $operator.rule), (x.flat()?,), result)
+            reduce_into(stringify!($name), on, (&ITSELF, $operator.rule), (DynArg::input(x),), result)
         }
     )*};
 }
 
 reductions! {
-    /// The least element, or NaN if there is one. For none it is infinity or `T::MAX`.
-    min, min_into: Number -> T = Operator::<T>::min();
+    /// The least element, or NaN if there is one. For none it is infinity or `T::MAX`. Vectors
+    /// give that of each lane.
+    min, min_into: Lanewise -> T = Operator::<T>::min();
     /// The greatest element, or NaN if there is one. For none it is minus infinity or `T::MIN`.
-    max, max_into: Number -> T = Operator::<T>::max();
+    /// Vectors give that of each lane.
+    max, max_into: Lanewise -> T = Operator::<T>::max();
     /// The index of the first NaN, or else of the first least element. For none it is `usize::MAX`.
     argmin, argmin_into: Number -> usize = Operator::argmin::<T>();
     /// The index of the first NaN, or else of the first greatest element. For none it is `usize::MAX`.
@@ -75,8 +77,7 @@ pub fn compact<T: Pod, F: Number>(
     flags: &impl Memory<Element = F>,
     output: &mut impl MemoryMut<Element = T>,
 ) -> Result<usize> {
-    let (args, mut output) = ((x.flat()?, flags.flat()?), output.flat_mut()?);
-    compact_flagged(queue, DynArg::all(&args), DynArg::output(&mut output))
+    compact_flagged(queue, vec![DynArg::input(x), DynArg::input(flags)], DynArg::output(output))
 }
 
 /// Submits [`compact`] to a queue or graph, and does not wait. The one element of `count` gets the
@@ -88,9 +89,8 @@ pub fn compact_into<T: Pod, F: Number>(
     output: &mut impl MemoryMut<Element = T>,
     count: &mut impl MemoryMut<Element = usize>,
 ) -> Result<()> {
-    let (mut output, mut count) = (output.flat_mut()?, count.flat_mut()?);
-    let outputs = [DynArg::output(&mut output), DynArg::output(&mut count)];
-    compact_flagged_into(on, DynArg::all(&(x.flat()?, flags.flat()?)), outputs)
+    let outputs = [DynArg::output(output), DynArg::output(count)];
+    compact_flagged_into(on, vec![DynArg::input(x), DynArg::input(flags)], outputs)
 }
 
 /// `args` are the elements and their flags.
@@ -99,7 +99,7 @@ pub(super) fn compact_flagged(
     mut args: Vec<DynArg<'_>>,
     output: DynArg<'_>,
 ) -> Result<usize> {
-    let compact = flagged(&mut args[0], output)?;
+    let compact = flagged(&mut args[0], output);
     // SAFETY: the condition touches only its own element.
     unsafe { compact.wait_for(queue, args, output, &|error| error.about("compact")) }
 }
@@ -109,29 +109,29 @@ pub(super) fn compact_flagged_into(
     mut args: Vec<DynArg<'_>>,
     outputs: [DynArg<'_>; 2],
 ) -> Result<()> {
-    let compact = flagged(&mut args[0], outputs[0])?;
+    let compact = flagged(&mut args[0], outputs[0]);
     // SAFETY: as above.
     unsafe { compact.submit(on, args, outputs, false) }
 }
 
 /// The compaction of `x`, which it casts. Whatever is not one number that kernels can hold is moved
 /// as a struct of plain words.
-fn flagged(x: &mut DynArg<'_>, output: DynArg<'_>) -> Result<Compact> {
+fn flagged(x: &mut DynArg<'_>, output: DynArg<'_>) -> Compact {
     *x = x.cast();
     let size = match x.data_type() {
         DataType::Number { scalar, lanes: 1, .. } if scalar != Scalar::F16 => {
-            return Ok(Compact::new("x, flags", "flags"));
+            return Compact::new("x, flags", "flags");
         }
         data => data.size().unwrap_or(1),
     };
     let mut multiple = size;
-    for bytes in [*x, output].iter().filter_map(DynArg::flat) {
-        multiple |= bytes?.alignment();
+    for bytes in [*x, output].iter().filter_map(DynArg::byte_rows) {
+        multiple |= bytes.alignment();
     }
     let (word, each) = [("ulong", 8), ("uint", 4), ("ushort", 2)]
         .into_iter()
         .find(|&(_, each)| multiple.is_multiple_of(each))
         .unwrap_or(("uchar", 1));
     let words = format!("typedef struct {{ {word} words[{}]; }} Words;", size / each);
-    Ok(Compact::new("Words x, flags", "flags").with(Source::from_text(words)))
+    Compact::new("Words x, flags", "flags").with(Source::from_text(words))
 }

@@ -6,7 +6,8 @@ use super::algorithm::Algorithm;
 use super::check::{Checks, Flag};
 use super::function::{Function, Parameter};
 use super::generate::Recipe;
-use super::operand::{Element, Operand, Operands, Role, VECTOR_BYTES, refusal};
+use super::operand::{Element, Operand, Operands, Role, refusal};
+use super::streams::Streams;
 use super::tiling::Tiling;
 use crate::{DynArg, Error, Program, Result, Shape, Submit, ViewMut};
 
@@ -17,12 +18,18 @@ pub(super) struct Call<'a, On> {
     pub on: &'a On,
     /// How many elements each stream has.
     pub len: usize,
+    /// Their rows and columns.
+    pub shape: [usize; 2],
+    /// The bytes of the largest element of a stream.
+    pub widest: usize,
     pub tiling: Tiling,
     /// The bytes of a chunk's total.
     pub state_size: usize,
     pub checks: Checks,
     pub flag: Flag<'a>,
     args: Vec<DynArg<'a>>,
+    /// What `kernels/gaps.cl` takes after them.
+    gaps: Vec<u64>,
     program: Program,
 }
 
@@ -47,10 +54,12 @@ impl<'a, On: Submit> Call<'a, On> {
         for (parameter, arg) in parameters.iter().zip(&args) {
             operands.push(operand(parameter, arg)?);
         }
-        let (len, alignment) = measure_streams(parameters, &operands, &args)?;
+        let uses_shape = matches!(algorithm, Algorithm::Axis(_));
+        let streams = Streams::measure(parameters, &operands, &args, uses_shape)?;
+        let Streams { len, shape, widest, .. } = streams;
         algorithm.check(&operands)?;
         require_apart(parameters, &args, outputs)?;
-        let tiling = Tiling::new(on.device().info(), &algorithm, &operands, len, alignment)?;
+        let tiling = Tiling::new(on.device().info(), &algorithm, &operands, &streams)?;
         let checks = Checks::new(function, &mut algorithm, &operands, len)?;
         let state_size = algorithm.state_size();
         let read = function.with_files(on.device())?;
@@ -63,12 +72,13 @@ impl<'a, On: Submit> Call<'a, On> {
             let is_plain = function.helpers().is_none() && !parameter.is_array;
             if is_plain
                 && recipe.algorithm.overwrites(parameter.usage)
-                && let Some(output) = arg.flat_mut()
+                && let Some(mut output) = arg.byte_rows_mut()
             {
-                on.will_overwrite(&mut output?)?;
+                on.will_overwrite(&mut output)?;
             }
         }
-        Ok(Self { on, len, tiling, state_size, checks, flag, args, program })
+        let gaps = streams.into_arguments(tiling.gaps);
+        Ok(Self { on, len, shape, widest, tiling, state_size, checks, flag, args, gaps, program })
     }
 
     /// Launches `blocks` of a kernel that takes the user's arguments, `more`, and any flag.
@@ -81,8 +91,11 @@ impl<'a, On: Submit> Call<'a, On> {
         blocks: usize,
         more: &[DynArg<'_>],
     ) -> Result<()> {
+        let gaps = self.gaps.clone();
+        let gaps = &gaps[..];
         let mut all = SmallVec::<[_; 12]>::new();
         all.extend_from_slice(&self.args);
+        all.extend_from_slice(&DynArg::all(&gaps));
         all.extend_from_slice(more);
         // SAFETY: the caller's promise.
         unsafe { self.launch_alone(kernel, blocks, &all) }
@@ -111,7 +124,7 @@ impl<'a, On: Submit> Call<'a, On> {
 
 fn operand(parameter: &Parameter, arg: &DynArg<'_>) -> Result<Operand> {
     let (name, element) = (&parameter.name, Element::from(arg.data_type()));
-    let role = match (arg.flat().is_some(), parameter.is_array) {
+    let role = match (arg.byte_rows().is_some(), parameter.is_array) {
         _ if element.size == 0 => {
             return Err(refusal(format!("`{name}` has to be a number, a struct or a buffer")));
         }
@@ -144,29 +157,4 @@ fn require_apart<'a>(
         }
     }
     Ok(())
-}
-
-/// The length that the streams share, and the least of their alignments.
-fn measure_streams(
-    parameters: &[Parameter],
-    operands: &[Operand],
-    args: &[DynArg<'_>],
-) -> Result<(usize, usize)> {
-    let (mut first, mut alignment) = (None, VECTOR_BYTES);
-    for ((Parameter { name, .. }, operand), arg) in parameters.iter().zip(operands).zip(args) {
-        let Some(bytes) = arg.flat().filter(|_| operand.role == Role::Stream) else { continue };
-        let bytes = bytes.map_err(|error| error.about(format!("`{name}`")))?;
-        let len = bytes.len() / operand.element.size;
-        let (first_name, first_len) = *first.get_or_insert((name, len));
-        if len != first_len {
-            return Err(refusal(format!(
-                "`{first_name}` has {first_len} elements, but `{name}` has {len}; pass views of \
-                 one length, or write `{name}[]` for a buffer that the code indexes by itself"
-            )));
-        }
-        alignment = alignment.min(bytes.alignment());
-    }
-    let no_length =
-        || refusal("it needs a buffer without `[]`, which gives the number of elements");
-    Ok((first.ok_or_else(no_length)?.1, alignment))
 }

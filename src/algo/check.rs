@@ -15,6 +15,8 @@ pub(super) struct Checks {
     pub sum: Option<Scalar>,
     /// Whether a compaction's output may prove too short.
     pub room: bool,
+    /// Whether the user may have named the operator by an `Op`.
+    takes_op: bool,
 }
 
 impl Checks {
@@ -27,13 +29,17 @@ impl Checks {
     ) -> Result<Self> {
         let (converted, sum, room) = match algorithm {
             Algorithm::Map => (None, None, false),
-            Algorithm::Reduce(rule) | Algorithm::Scan { rule, .. } => {
+            Algorithm::Reduce(rule) | Algorithm::Axis(rule) | Algorithm::Scan { rule, .. } => {
                 (rule.target().map(|target| (function.code(), target)), rule.checked_sum(), false)
             }
             Algorithm::Compact { kept, output, room } => {
                 let is_short = room.take().is_some_and(|room| room < len);
                 (kept.as_ref().map(Function::code).zip(output.scalar()), None, is_short)
             }
+        };
+        let takes_op = match algorithm {
+            Algorithm::Scan { rule, .. } => rule.restarts(),
+            _ => matches!(algorithm, Algorithm::Axis(_)),
         };
         let parameters = function.parameters()?;
         let may_misfit = |&(code, target): &(&str, Scalar)| {
@@ -53,7 +59,7 @@ impl Checks {
             let (least, greatest) = range(target);
             known.is_none_or(|(low, high)| low < least || high > greatest)
         };
-        Ok(Self { conversion: converted.filter(may_misfit).map(|it| it.1), sum, room })
+        Ok(Self { conversion: converted.filter(may_misfit).map(|it| it.1), sum, room, takes_op })
     }
 
     pub fn has_any(self) -> bool {
@@ -80,6 +86,7 @@ impl Checks {
         let wider = "use a wider type";
         let misfit = match (self.conversion, self.sum) {
             (None, None) => None,
+            (None, Some(sum)) if self.takes_op => Some(sum_by_op_misfit(sum)),
             (None, Some(sum)) => Some(format!(
                 "the sum does not fit `{}`; {wider}, or ask for wrapping with `algo::wrapping` or \
                  `Operator::wrapping_sum`",
@@ -103,6 +110,14 @@ impl Checks {
         let causes: Vec<String> = misfit.into_iter().chain(overrun).collect();
         Error::new(ErrorKind::Overflow, causes.join(". Or else "))
     }
+}
+
+/// The message for an integer sum of an algorithm that takes an `Op`.
+pub(super) fn sum_by_op_misfit(sum: Scalar) -> String {
+    let name = sum.rust_name();
+    format!(
+        "a sum does not fit `{name}`; use a wider type, or ask for wrapping with `Op::WrappingSum`"
+    )
 }
 
 /// The word that kernels set when a check fails.

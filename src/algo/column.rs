@@ -56,7 +56,7 @@ impl<'a> Column<'a> {
     }
 
     pub fn require_type(&self, element: Element) -> Result<()> {
-        (self.element == element).then_some(()).ok_or_else(|| self.mistyped(&describe(element)))
+        (self.element == element).then_some(()).ok_or_else(|| self.mistyped(&element.to_string()))
     }
 
     /// `reason` says what else has that many elements.
@@ -68,7 +68,7 @@ impl<'a> Column<'a> {
     }
 
     pub fn mistyped(&self, wanted: &str) -> Error {
-        refusal(format!("`{}` has to hold {wanted}, not {}", self.name, describe(self.element)))
+        refusal(format!("`{}` has to hold {wanted}, not {}", self.name, self.element))
     }
 
     /// [`Submit::will_overwrite`], for an output.
@@ -84,13 +84,5 @@ impl<'a> Column<'a> {
     /// [`Submit::fail_if_set`], for an output.
     pub fn fail_if_set(mut self, on: &impl Submit, flag: View<u32>, error: Error) -> Result<()> {
         self.arg.flat_mut().map_or(Ok(()), |bytes| on.fail_if_set(&flag, &mut bytes?, error))
-    }
-}
-
-fn describe(element: Element) -> String {
-    match element.number {
-        Some((scalar, 1)) => format!("`{}`", scalar.rust_name()),
-        Some((scalar, lanes)) => format!("vectors of {lanes} `{}`", scalar.rust_name()),
-        None => format!("structs of {} bytes", element.size),
     }
 }

@@ -19,15 +19,15 @@ pub use indexed::*;
 use super::built_in::{ITSELF, compact_flagged, compact_flagged_into};
 use super::call::Blame;
 use super::function::Function;
-use super::operand::refusal;
+use super::operand::{refusal, require_number};
 pub use super::operator::Op;
 use super::operator::Rule;
 pub use super::random::{Distribution, random};
 use super::reduce::Reduction;
 pub use super::reproducible::{round_dyn as round_sum_words, sum_words_dyn as sum_words};
 pub use super::sort::dynamic::*;
-use super::{scan, sums};
-use crate::{Args, DynArg, DynBuffer, DynType, Error, Queue, Result, Scalar, Source, Submit};
+use super::{Axis, axis, scan, sums};
+use crate::{Args, DynArg, DynBuffer, DynType, Error, Queue, Result, Source, Submit};
 
 impl Op {
     /// The type of its result, for values of type `element`.
@@ -60,11 +60,9 @@ pub struct Operator {
 }
 
 impl Operator {
-    /// A built-in operator over numbers of type `element`.
+    /// A built-in operator over values of type `element`. Sums, minima and maxima take vectors.
     pub fn built_in(op: Op, element: DynType) -> Result<Self> {
-        require_number(element, matches!(op, Op::Norm | Op::ReproducibleSum))
-            .map_err(|error| error.about(op.name()))?;
-        let rule = Rule::built_in(op, element.data_type().into());
+        let rule = Rule::checked(op, element).map_err(|error| error.about(op.name()))?;
         Ok(Self { rule, result: op.result(element) })
     }
 
@@ -129,12 +127,30 @@ impl Reduce {
         unsafe { self.submit(on, DynArg::all(&args), result, &blame) }
     }
 
+    /// Submits it along an `axis`, with one of the `results` for each line of values.
+    ///
+    /// # Safety
+    /// As for [`Reduce::run`].
+    pub unsafe fn run_axis(
+        &self,
+        on: &impl Submit,
+        args: impl Args,
+        axis: Axis<'_>,
+        results: &DynBuffer,
+    ) -> Result<()> {
+        let blame = |error| self.function.blame("reduce", error);
+        let code = (&self.function, &self.operator.rule);
+        // SAFETY: the caller's promise.
+        unsafe { axis::submit(on, code, DynArg::all(&args), axis, results.arg_mut(), &blame) }
+    }
+
     fn built_in(op: Op, x: &DynBuffer) -> Result<Self> {
         Ok(Self { function: ITSELF.clone(), operator: Operator::built_in(op, x.element())? })
     }
 
     fn dot(wraps: bool, x: &DynBuffer, y: &DynBuffer) -> Result<Self> {
-        require_same_type(x, y).map_err(|error| error.about("dot"))?;
+        let suits = require_same_type(x, y).and_then(|()| require_number(x.element(), false));
+        suits.map_err(|error| error.about("dot"))?;
         let Operator { rule, result } = Operator::built_in(Op::sum(wraps), x.element())?;
         let (function, rule) = sums::products(rule);
         Ok(Self { function: function.clone(), operator: Operator { rule, result } })
@@ -207,6 +223,17 @@ pub fn reduce_into(on: &impl Submit, op: Op, x: &DynBuffer, result: &DynBuffer) 
     unsafe { Reduce::built_in(op, x)?.submit(on, vec![x.arg()], result, &|it| it.about(op.name())) }
 }
 
+/// Sets `results` to the reductions along an `axis`.
+pub fn reduce_axis(
+    on: &impl Submit,
+    op: Op,
+    x: &DynBuffer,
+    axis: Axis<'_>,
+    results: &DynBuffer,
+) -> Result<()> {
+    axis::submit_built_in(on, op, (x.arg(), x.element()), axis, results.arg_mut())
+}
+
 /// Waits for the sum of the products. An integer that does not fit is an error, unless it `wraps`.
 pub fn dot(
     queue: &Queue,
@@ -276,18 +303,6 @@ fn flagged<'a>(
     require_number(flags.element(), false).map_err(|error| error.about("compact: the flags"))?;
     require_same_type(x, output).map_err(|error| error.about("compact"))?;
     Ok(vec![x.arg(), flags.arg()])
-}
-
-/// What the traits `Number` and `Real` ask.
-fn require_number(element: DynType, is_real: bool) -> Result<()> {
-    match element.as_scalar() {
-        Some(Scalar::F32 | Scalar::F64) => Ok(()),
-        Some(scalar) if !scalar.is_float() && !is_real => Ok(()),
-        _ => {
-            let integers = if is_real { "" } else { "integers, " };
-            Err(refusal(format!("it takes {integers}`f32` or `f64`, not `{element}`")))
-        }
-    }
 }
 
 fn require_same_type(first: &DynBuffer, second: &DynBuffer) -> Result<()> {

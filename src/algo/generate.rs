@@ -23,6 +23,9 @@ pub(super) const KERNEL_FILES: &[(&str, &str)] = &[
     kernel_file!("common.cl"),
     kernel_file!("restarts.cl"),
     kernel_file!("checks.cl"),
+    kernel_file!("gaps.cl"),
+    kernel_file!("lanes.cl"),
+    kernel_file!("axis.cl"),
     kernel_file!("exact_sum.cl"),
     kernel_file!("elements.cl"),
     kernel_file!("operators.cl"),
@@ -59,6 +62,8 @@ struct Typed<'a> {
     name: &'a str,
     /// A typedef, which no parameter's name can hide.
     type_name: String,
+    /// The struct in which it is stored, if the code sees that as a vector of three.
+    packed: Option<String>,
     operand: Operand,
 }
 
@@ -71,7 +76,9 @@ impl Recipe {
         let typed = typed.collect::<Result<Vec<_>>>()?;
         let mut source = self.function.helpers().cloned().unwrap_or_else(|| Source::from_text(""));
         let file = |code: String| users_file(typed.iter().map(|typed| typed.name), &code);
-        let converted = if self.checks.conversion.is_some() { declared } else { enclosed };
+        let has_lanes = self.algorithm.rule().is_some_and(|rule| rule.lanes() > 1);
+        let converted =
+            if self.checks.conversion.is_some() || has_lanes { declared } else { enclosed };
         let code = match (self.function.code(), &self.algorithm) {
             (code, Algorithm::Map) => format!("{code}\n;"),
             (code, Algorithm::Compact { .. }) => enclosed(code),
@@ -96,7 +103,11 @@ impl Recipe {
             };
             text += &define("KEPT", type_name);
             let kept = kept.as_ref().map_or(first.name, Function::code);
-            source = source.embed("<kept>", file(converted(kept)));
+            let kept = match first.packed.as_ref().filter(|_| first.operand.element == *output) {
+                Some(packed) => format!("{packed}_from(({kept}\n))"),
+                None => kept.into(),
+            };
+            source = source.embed("<kept>", file(converted(&kept)));
         }
         let settings = format!("#pragma ucl only algo_ ALGO_\n{}{text}", types.inferred);
         source = source.embed("<parameters>", types.named).file("<parameters>");
@@ -111,7 +122,9 @@ impl Recipe {
         let is_inclusive = matches!(algorithm, Algorithm::Scan { is_exclusive: false, .. });
         let settings = [
             ("MAP", matches!(algorithm, Algorithm::Map).into()),
-            ("REDUCE", matches!(algorithm, Algorithm::Reduce(_)).into()),
+            ("REDUCE", matches!(algorithm, Algorithm::Reduce(_) | Algorithm::Axis(_)).into()),
+            ("AXIS", matches!(algorithm, Algorithm::Axis(_)).into()),
+            ("GAPS", tiling.gaps),
             ("COMPACT", matches!(algorithm, Algorithm::Compact { .. }).into()),
             ("INCLUSIVE", is_inclusive.into()),
             ("COUNTER_WORDS", COUNTER_WORDS),
@@ -131,11 +144,19 @@ impl<'a> Typed<'a> {
     fn new(parameter: &'a Parameter, operand: Operand, types: &mut Types) -> Result<Self> {
         let (name, named) = (&parameter.name, parameter.type_name.as_deref());
         let type_name = format!("algo_type_{name}");
+        let is_vector = named.is_none() || named == operand.element.name().as_deref();
+        if let Some(scalar) = operand.element.packed()
+            && is_vector
+            && operand.role != Role::Array
+        {
+            let packed = types.declare_packed(scalar);
+            return Ok(Self { name, type_name: packed.clone(), packed: Some(packed), operand });
+        }
         let what = (operand.role == Role::Stream).then(|| format!("the elements of `{name}`"));
         let unnamed =
             || refusal(format!("`{name}` is a struct; name its type, as in `Particle {name}`"));
         types.declare(&type_name, named, operand.element, what.as_deref()).ok_or_else(unnamed)?;
-        Ok(Self { name, type_name, operand })
+        Ok(Self { name, type_name, packed: None, operand })
     }
 
     /// As a kernel takes it. The prefix keeps it apart from the kernels' names and the user's.
@@ -155,10 +176,14 @@ impl<'a> Typed<'a> {
     /// As the user's code sees it.
     fn in_code(&self) -> String {
         let (name, qualified) = (self.name, self.qualified());
-        match self.operand.role {
-            Role::Value => format!("{qualified} {name} = algo_argument_{name};"),
-            Role::Stream => format!("{qualified} {name} = ALGO_OWN(algo_argument_{name});"),
-            Role::Array => format!("__global {qualified} *{name} = algo_argument_{name};"),
+        let stored = match self.operand.role {
+            Role::Value => format!("algo_argument_{name}"),
+            Role::Stream => format!("ALGO_OWN(algo_argument_{name})"),
+            Role::Array => return format!("__global {qualified} *{name} = algo_argument_{name};"),
+        };
+        match &self.packed {
+            Some(packed) => format!("{qualified}_vector {name} = {packed}_into({stored});"),
+            None => format!("{qualified} {name} = {stored};"),
         }
     }
 }
@@ -172,12 +197,13 @@ fn operand_macros(all: &[Typed<'_>], tiling: Tiling) -> String {
         + &define("PASS", list(", ", &|typed| format!("algo_argument_{}", typed.name)))
         + &define("NAMES", list(" ", &|typed| typed.in_code()));
     let [mut streams, mut inputs, mut outputs] = [const { String::new() }; 3];
-    for Typed { name, type_name, operand } in
+    for Typed { name, type_name, packed, operand } in
         all.iter().filter(|typed| typed.operand.role == Role::Stream)
     {
         let size = operand.element.size;
         let alignment = 1 << ((size * tiling.width) | VECTOR_BYTES).trailing_zeros();
-        let entry = format!("algo_each({name}, algo_argument_{name}, {type_name}, {alignment}) ");
+        let stored = packed.as_ref().map_or(name.to_string(), |it| format!("{it}_from({name})"));
+        let entry = format!("algo_each({stored}, algo_argument_{name}, {type_name}, {alignment}) ");
         streams += &entry;
         *(if operand.is_mutable { &mut outputs } else { &mut inputs }) += &entry;
     }

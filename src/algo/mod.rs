@@ -22,6 +22,7 @@
 //! ```
 
 mod algorithm;
+mod axis;
 mod built_in;
 mod by_key;
 mod call;
@@ -42,24 +43,28 @@ mod random;
 mod reduce;
 mod reproducible;
 mod scan;
+mod scatter_add;
 mod segments;
 mod sort;
+mod streams;
 mod sums;
 mod text;
 mod tiling;
 mod usage;
 
+pub use axis::{Axis, reduce_axis};
 pub use built_in::*;
 pub use by_key::{reduce_by_key, reduce_by_key_into, unique, unique_into};
 pub use compact::Compact;
 pub use histogram::{Bins, histogram, weighted_histogram};
 pub use indexing::{gather, lower_bound, scatter, upper_bound};
 pub use map::Map;
-pub use operator::{Integer, Number, Op, Operator, Real, SumWords};
+pub use operator::{Integer, Lanewise, Number, Op, Operator, Real, SumWords};
 pub use random::Random;
 pub use reduce::Reduce;
 pub use reproducible::{reproducible_sum, reproducible_sum_into, round_sum_words, sum_words};
 pub use scan::Scan;
+pub use scatter_add::{Accumulator, scatter_add};
 pub use segments::{exclusive_scan_segments, inclusive_scan_segments, reduce_segments};
 pub use sort::{Sort, argsort, sort, sort_pairs};
 pub use sums::*;

@@ -1,8 +1,10 @@
 //! What the algorithms know of an argument.
 
+use std::fmt;
+
 use smallvec::SmallVec;
 
-use crate::{DataType, Error, ErrorKind, Scalar};
+use crate::{DataType, DynType, Error, ErrorKind, Result, Scalar};
 
 /// The widest load of a GPU, in bytes.
 pub(super) const VECTOR_BYTES: usize = 16;
@@ -54,6 +56,19 @@ impl Element {
         self.scalar().filter(|scalar| matches!(scalar, Scalar::F32 | Scalar::F64))
     }
 
+    /// One of its lanes, unless it is a struct.
+    pub fn lane(self) -> Self {
+        self.number
+            .map_or(self, |(scalar, _)| Self { size: scalar.size(), number: Some((scalar, 1)) })
+    }
+
+    /// Its scalar, if it is three numbers without the gap that a kernel's vector has after them.
+    pub fn packed(self) -> Option<Scalar> {
+        self.number
+            .filter(|&(scalar, lanes)| lanes == 3 && self.size == 3 * scalar.size())
+            .map(|it| it.0)
+    }
+
     /// Its name in the kernel language, which only the user knows for a struct.
     pub fn name(self) -> Option<String> {
         self.number.map(|(scalar, lanes)| match lanes {
@@ -70,6 +85,29 @@ impl From<DataType> for Element {
             _ => None,
         };
         Self { size: data.size().unwrap_or(0), number }
+    }
+}
+
+/// Many of it, in a message.
+impl fmt::Display for Element {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.number {
+            Some((scalar, 1)) => write!(f, "`{}`", scalar.rust_name()),
+            Some((scalar, lanes)) => write!(f, "vectors of {lanes} `{}`", scalar.rust_name()),
+            None => write!(f, "structs of {} bytes", self.size),
+        }
+    }
+}
+
+/// What the traits `Number` and `Real` ask.
+pub(super) fn require_number(element: DynType, is_real: bool) -> Result<()> {
+    match element.as_scalar() {
+        Some(Scalar::F32 | Scalar::F64) => Ok(()),
+        Some(scalar) if !scalar.is_float() && !is_real => Ok(()),
+        _ => {
+            let integers = if is_real { "" } else { "integers, " };
+            Err(refusal(format!("it takes {integers}`f32` or `f64`, not `{element}`")))
+        }
     }
 }
 

@@ -3,16 +3,20 @@
 use std::marker::PhantomData;
 
 use super::function::{Function, Parameter};
-use super::operand::{Element, range, refusal};
+use super::operand::{Element, range, refusal, require_number};
 use super::text::{Types, define, enclosed, users_file};
-use crate::{Pod, Result, Scalar, Source};
+use crate::{DynType, Pod, Result, Scalar, Source, vector};
 
 mod sealed {
     pub trait Sealed {}
 }
 
+/// A [`Number`], one of the [`vector`]s, or an array of as many numbers as one of those has. Sums,
+/// minima and maxima take each lane by itself.
+pub trait Lanewise: Pod + sealed::Sealed {}
+
 /// An integer of up to 64 bits, `f32` or `f64`.
-pub trait Number: Pod + sealed::Sealed {}
+pub trait Number: Lanewise {}
 
 /// An integer of up to 64 bits.
 pub trait Integer: Number {}
@@ -20,9 +24,35 @@ pub trait Integer: Number {}
 /// `f32` or `f64`.
 pub trait Real: Number {}
 
+macro_rules! lanewise {
+    ($($type:ty),*) => {$(
+        impl sealed::Sealed for $type {}
+        impl Lanewise for $type {}
+    )*};
+}
+
+macro_rules! vectors {
+    ($($number:ty: $($name:ident)*;)*) => {$(
+        lanewise!([$number; 2], [$number; 3], [$number; 4], [$number; 8], [$number; 16] $(, vector::$name)*);
+    )*};
+}
+
+vectors! {
+    i8: Char2 Char3 Char4 Char8 Char16;
+    u8: Uchar2 Uchar3 Uchar4 Uchar8 Uchar16;
+    i16: Short2 Short3 Short4 Short8 Short16;
+    u16: Ushort2 Ushort3 Ushort4 Ushort8 Ushort16;
+    i32: Int2 Int3 Int4 Int8 Int16;
+    u32: Uint2 Uint3 Uint4 Uint8 Uint16;
+    i64: Long2 Long3 Long4 Long8 Long16;
+    u64: Ulong2 Ulong3 Ulong4 Ulong8 Ulong16;
+    f32: Float2 Float3 Float4 Float8 Float16;
+    f64: Double2 Double3 Double4 Double8 Double16;
+}
+
 macro_rules! numbers {
     ($kind:ident: $($number:ty),*) => {$(
-        impl sealed::Sealed for $number {}
+        lanewise!($number);
         impl Number for $number {}
         impl $kind for $number {}
     )*};
@@ -121,7 +151,8 @@ impl<T: Pod> Operator<T> {
     }
 }
 
-impl<T: Number> Operator<T> {
+/// For a vector, the expression gives one of the same type, and each lane follows these rules.
+impl<T: Lanewise> Operator<T> {
     /// The sum, which is 0 for no values. An integer result that does not fit `T` is an error; what
     /// the sum passes through on its way does not matter.
     pub fn sum() -> Self {
@@ -178,10 +209,20 @@ impl Operator<usize> {
 }
 
 impl Rule {
-    /// `value` is a [`Number`], and for a norm or a reproducible sum a [`Real`].
+    /// A built-in operator, or an error unless it takes such values.
+    pub fn checked(op: Op, element: DynType) -> Result<Self> {
+        let value = Element::from(element.data_type());
+        let is_lanewise = matches!(op, Op::Sum | Op::WrappingSum | Op::Min | Op::Max);
+        if !(is_lanewise && value.number.is_some_and(|(scalar, _)| scalar != Scalar::F16)) {
+            require_number(element, matches!(op, Op::Norm | Op::ReproducibleSum))?;
+        }
+        Ok(Self::built_in(op, value))
+    }
+
+    /// `value` is what the [`Operator`] of that name takes.
     pub fn built_in(op: Op, value: Element) -> Self {
         let kind = match op {
-            Op::Sum if value.integer().is_some() => Kind::CheckedSum { of_products: false },
+            Op::Sum if value.lane().integer().is_some() => Kind::CheckedSum { of_products: false },
             Op::Sum | Op::WrappingSum => Kind::Sum,
             Op::Min | Op::Max => Kind::Extreme { is_max: op == Op::Max },
             Op::ArgMin | Op::ArgMax => Kind::Position { is_max: op == Op::ArgMax },
@@ -204,6 +245,20 @@ impl Rule {
     /// The same built-in operator for a scan by segment, whose terms come from `algo_term`.
     pub fn restarting(self) -> Self {
         Self { restarts: true, ..self }
+    }
+
+    pub fn restarts(&self) -> bool {
+        self.restarts
+    }
+
+    pub fn commutes(&self) -> bool {
+        !self.restarts && !matches!(self.kind, Kind::Custom { .. })
+    }
+
+    /// How many lanes `kernels/lanes.cl` takes by themselves, or 1.
+    pub fn lanes(&self) -> usize {
+        let is_custom = matches!(self.kind, Kind::Custom { .. });
+        self.value.number.filter(|_| !is_custom).map_or(1, |(_, lanes)| lanes)
     }
 
     pub fn sum_words(value: Element) -> Self {
@@ -232,13 +287,13 @@ impl Rule {
 
     /// The integer type that sums have to fit.
     pub fn checked_sum(&self) -> Option<Scalar> {
-        self.value.integer().filter(|_| matches!(self.kind, Kind::CheckedSum { .. }))
+        self.value.lane().integer().filter(|_| matches!(self.kind, Kind::CheckedSum { .. }))
     }
 
     /// The width of a term in `kernels/exact_sum.cl`, if its reduction is that one.
     fn term_bits(&self) -> Option<usize> {
         let Kind::CheckedSum { of_products } = self.kind else { return None };
-        Some(self.value.size * if of_products { 16 } else { 8 })
+        Some(self.value.lane().size * if of_products { 16 } else { 8 })
     }
 
     /// The 64-bit words of that reduction's state: a term's, and one for the carries.
@@ -259,7 +314,8 @@ impl Rule {
         let size = match self.kind {
             Kind::Position { .. } => 2 * size_of::<u64>(),
             Kind::Norm => 3 * self.value.size,
-            _ => self.value.size,
+            Kind::Custom { .. } => self.value.size,
+            _ => self.lanes() * self.value.lane().size,
         };
         let alignment = self.result().size.max(size_of::<u32>());
         if self.restarts { size.next_multiple_of(alignment) + alignment } else { size }
@@ -267,7 +323,8 @@ impl Rule {
 
     /// The same in a reduction, whose integer sums are exact.
     pub fn reduction_size(&self) -> usize {
-        self.exact_words().map_or_else(|| self.state_size(), |words| words * size_of::<u64>())
+        let exact = self.exact_words().map(|words| self.lanes() * words * size_of::<u64>());
+        exact.unwrap_or_else(|| self.state_size())
     }
 
     pub fn embed(&self, source: Source) -> Source {
@@ -304,7 +361,10 @@ impl Rule {
             define("VALUE", scalar.kernel_name()),
             define("INDEX", Element::of::<usize>().name().unwrap_or_default()),
             define("REAL_BITS", if scalar.is_float() { 8 * scalar.size() } else { 0 }),
-            define("SIGNED", u8::from(self.value.integer().is_some_and(|it| range(it).0 < 0))),
+            define(
+                "SIGNED",
+                u8::from(self.value.lane().integer().is_some_and(|it| range(it).0 < 0)),
+            ),
             define("PRODUCTS", u8::from(self.kind == Kind::CheckedSum { of_products: true })),
             define("TERM_BITS", self.term_bits().unwrap_or(0)),
             define("SUM_WORDS", self.exact_words().unwrap_or(0)),
@@ -312,8 +372,26 @@ impl Rule {
             define("BEATS", if is_max { ">" } else { "<" }),
             define("WORST", worst),
             if self.restarts { define("RESTARTS", 1) } else { String::new() },
+            self.lane_macros(types),
         ]
         .concat())
+    }
+
+    /// The macros that `kernels/lanes.cl` describes.
+    fn lane_macros(&self, types: &mut Types) -> String {
+        let Some(vector) = self.value.name().filter(|_| self.lanes() > 1) else {
+            return String::new();
+        };
+        let packed = self.value.packed().map(|scalar| types.declare_packed(scalar));
+        let each = String::from_iter((0..self.lanes()).map(|lane| format!("algo_each({lane:X}) ")));
+        [
+            define("LANES", self.lanes()),
+            define("EACH_LANE(algo_each)", each),
+            define("STORED", packed.as_ref().unwrap_or(&vector)),
+            define("PACK", packed.map_or(String::new(), |packed| format!("{packed}_from"))),
+            define("VECTOR", vector),
+        ]
+        .concat()
     }
 
     fn custom_macros(&self, parameters: &[Parameter], types: &mut Types) -> Result<String> {

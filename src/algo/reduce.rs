@@ -6,7 +6,7 @@ use super::check::Checks;
 use super::function::Function;
 use super::operand::{Element, refusal};
 use super::operator::{Operator, Rule, SumWords};
-use super::tiling::{COUNTER_WORDS, Chunks, Style, require_state};
+use super::tiling::{COUNTER_WORDS, CPU_GRAIN, Chunks, Style, require_state};
 use crate::{
     Args, Buffer, DataType, DynArg, DynBuffer, DynType, MemoryKind, MemoryMut, Null, Pod, Queue,
     Result, Source, Submit, ViewMut,
@@ -50,8 +50,8 @@ const LONGEST_REPRODUCIBLE_CHUNK: usize = 1 << 26;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Reduce<T> {
-    function: Function,
-    operator: Operator<T>,
+    pub(super) function: Function,
+    pub(super) operator: Operator<T>,
 }
 
 impl<T: Pod> Reduce<T> {
@@ -143,7 +143,7 @@ impl<'a> Reduction<'a> {
             }
         }
         // The flag lies behind the result, so that one read fetches both. A narrow result ends a word.
-        let end = value.len().max(FLAG_BYTES);
+        let end = value.len().next_multiple_of(FLAG_BYTES);
         let start = end - value.len();
         // SAFETY: only what the kernels write is read.
         let mut both = unsafe { queue.uninit::<u8>(end + FLAG_BYTES)? };
@@ -153,7 +153,7 @@ impl<'a> Reduction<'a> {
         // SAFETY: the caller's promise.
         let checks = unsafe { self.submit(queue, args, result, Some(flag.cast()?))? };
         let written = start..end + if checks.has_any() { FLAG_BYTES } else { 0 };
-        let mut bytes = [0; size_of::<u64>() + FLAG_BYTES];
+        let mut bytes = [0; size_of::<[u64; 16]>() + FLAG_BYTES];
         queue.read(&both.slice(written.clone())?, &mut bytes[written])?;
         if bytes[end..].iter().any(|&byte| byte != 0) {
             return Err((self.blame)(checks.error()));
@@ -194,6 +194,8 @@ impl<'a> Reduction<'a> {
 unsafe fn reduce(call: &mut Call<'_, impl Submit>, result: DynArg<'_>) -> Result<()> {
     let (on, len) = (call.on, call.len as u64);
     let most = match call.tiling.style {
+        // Rows of one element would give all their terms to one strand.
+        Style::Cpu if call.tiling.gaps > 0 => call.len.div_ceil(CPU_GRAIN),
         Style::Cpu => MOST_CPU_CHUNKS.max(call.len.div_ceil(LONGEST_CPU_CHUNK)),
         _ => CHUNKS_PER_MULTIPROCESSOR * on.device().info().compute_units,
     };
@@ -212,7 +214,7 @@ unsafe fn reduce(call: &mut Call<'_, impl Submit>, result: DynArg<'_>) -> Result
             let more = (len, chunks.len, Null, result, Null);
             return call.launch("algo_reduce", 1, &DynArg::all(&more));
         }
-        with_scratch(on, chunks, call.state_size, |totals| {
+        with_scratch(on, chunks.count, call.state_size, |totals| {
             reduce_chunks(call, chunks, totals)?;
             let args = (totals, chunks.count as u32, result);
             call.launch_alone("algo_conclude", 1, &DynArg::all(&args))
@@ -261,18 +263,18 @@ pub(super) unsafe fn conclude_exactly(
     launch(&DynArg::all(&(totals, count, 0_u32, words, Null)))
 }
 
-/// Lends a buffer for one total per chunk, as an argument.
+/// Lends a buffer for `count` totals, as an argument.
 ///
 /// # Safety
 /// No total is read before it is written.
 pub(super) unsafe fn with_scratch(
     on: &impl Submit,
-    chunks: Chunks,
+    count: usize,
     state_size: usize,
     then: impl FnOnce(DynArg<'_>) -> Result<()>,
 ) -> Result<()> {
     // SAFETY: the caller's promise.
-    let mut bytes = unsafe { on.uninit::<u8>(chunks.count * state_size)? };
+    let mut bytes = unsafe { on.uninit::<u8>(count * state_size)? };
     // A graph's keeps what its last replay made of failed data.
     on.will_overwrite(&mut bytes)?;
     let total = DataType::Record { size: state_size, align: 1 };

@@ -25,7 +25,7 @@ const NAME: &str = "reproducible sum";
 /// # Ok::<(), ucl::Error>(())
 /// ```
 pub fn reproducible_sum<T: Real>(queue: &Queue, x: &impl Memory<Element = T>) -> Result<T> {
-    reduce(NAME, queue, (&ITSELF, Operator::<T>::reproducible_sum().rule), (x.flat()?,))
+    reduce(NAME, queue, (&ITSELF, Operator::<T>::reproducible_sum().rule), (DynArg::input(x),))
 }
 
 /// Submits [`reproducible_sum`] to a queue or graph, and does not wait. `result` has one element.
@@ -34,12 +34,18 @@ pub fn reproducible_sum_into<T: Real>(
     x: &impl Memory<Element = T>,
     result: &mut impl MemoryMut<Element = T>,
 ) -> Result<()> {
-    reduce_into(NAME, on, (&ITSELF, Operator::<T>::reproducible_sum().rule), (x.flat()?,), result)
+    reduce_into(
+        NAME,
+        on,
+        (&ITSELF, Operator::<T>::reproducible_sum().rule),
+        (DynArg::input(x),),
+        result,
+    )
 }
 
 /// The exact sum of the elements, to add to those of other buffers, devices or processes.
 pub fn sum_words<T: Real>(queue: &Queue, x: &impl Memory<Element = T>) -> Result<SumWords> {
-    reduce(NAME, queue, (&ITSELF, Operator::sum_words::<T>().rule), (x.flat()?,))
+    reduce(NAME, queue, (&ITSELF, Operator::sum_words::<T>().rule), (DynArg::input(x),))
 }
 
 /// The `T` that is nearest to an exact sum.

@@ -94,8 +94,10 @@ pub(super) unsafe fn submit(
         let mut call = Call::new(on, function, algorithm, args, &[], None)?;
         // SAFETY: the caller's promise.
         unsafe { scan(&mut call, &[])? };
-        let Some(output) = output.as_mut().and_then(DynArg::flat_mut) else { return Ok(()) };
-        call.flag.enforce(on, &mut output?, || blame(call.checks.error()))
+        let Some(mut output) = output.as_mut().and_then(DynArg::byte_rows_mut) else {
+            return Ok(());
+        };
+        call.flag.enforce(on, &mut output, || blame(call.checks.error()))
     };
     submit().map_err(blame)
 }
@@ -124,7 +126,7 @@ pub(super) unsafe fn scan(call: &mut Call<'_, impl Submit>, sink: &[DynArg<'_>])
     } else {
         // SAFETY: the first pass writes every total, and the caller vouches for the code.
         unsafe {
-            with_scratch(on, chunks, state_size, |totals| {
+            with_scratch(on, chunks.count, state_size, |totals| {
                 reduce_chunks(call, chunks, totals)?;
                 launch(call, &[totals])
             })

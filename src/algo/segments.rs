@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use super::check::sum_by_op_misfit;
 use super::column::Column;
 use super::fault::find_faults;
 use super::fixed::{Fixed, block_for};
@@ -233,9 +234,7 @@ pub(super) fn require_sums_fit(
     blame: &dyn Fn(Error) -> Error,
 ) -> Result<()> {
     let Some(sum) = rule.checked_sum() else { return Ok(()) };
-    let name = sum.rust_name();
-    let message = format!("a sum does not fit `{name}`; use a wider type, or the wrapping sum");
-    let error = blame(Error::new(ErrorKind::Overflow, message));
+    let error = blame(Error::new(ErrorKind::Overflow, sum_by_op_misfit(sum)));
     results.fail_if_set(on, status.slice(OVERFLOW..=OVERFLOW)?, error)
 }
 

@@ -6,7 +6,7 @@ use super::built_in::{ITSELF, reduce, reduce_into};
 use super::function::Function;
 use super::operand::Element;
 use super::operator::{Op, Rule};
-use super::{Number, scan};
+use super::{Lanewise, Number, scan};
 use crate::{Args, DynArg, Memory, MemoryMut, Queue, Result, Submit};
 
 static COPIED: LazyLock<Function> = LazyLock::new(|| Function::new("x, sums", "x"));
@@ -40,25 +40,25 @@ pub(super) fn running_sum(
 }
 
 /// The rule of a sum of `T`s.
-fn rule<T: Number>(op: Op) -> Rule {
+fn rule<T: Lanewise>(op: Op) -> Rule {
     Rule::built_in(op, Element::of::<T>())
 }
 
 macro_rules! sums {
     ($op:expr, $overflow:literal) => {
-        /// The sum of the elements, which is 0 for none.
+        /// The sum of the elements, which is 0 for none. Vectors give that of each lane.
         #[doc = $overflow]
-        pub fn sum<T: Number>(queue: &Queue, x: &impl Memory<Element = T>) -> Result<T> {
-            reduce("sum", queue, (&ITSELF, rule::<T>($op)), (x.flat()?,))
+        pub fn sum<T: Lanewise>(queue: &Queue, x: &impl Memory<Element = T>) -> Result<T> {
+            reduce("sum", queue, (&ITSELF, rule::<T>($op)), (DynArg::input(x),))
         }
 
         /// Submits [`sum`] to a queue or graph, and does not wait. `result` has one element.
-        pub fn sum_into<T: Number>(
+        pub fn sum_into<T: Lanewise>(
             on: &impl Submit,
             x: &impl Memory<Element = T>,
             result: &mut impl MemoryMut<Element = T>,
         ) -> Result<()> {
-            reduce_into("sum", on, (&ITSELF, rule::<T>($op)), (x.flat()?,), result)
+            reduce_into("sum", on, (&ITSELF, rule::<T>($op)), (DynArg::input(x),), result)
         }
 
         /// The sum of the products of two buffers' elements.
@@ -68,7 +68,7 @@ macro_rules! sums {
             x: &impl Memory<Element = T>,
             y: &impl Memory<Element = T>,
         ) -> Result<T> {
-            reduce("dot", queue, products(rule::<T>($op)), (x.flat()?, y.flat()?))
+            reduce("dot", queue, products(rule::<T>($op)), (DynArg::input(x), DynArg::input(y)))
         }
 
         /// Submits [`dot`] to a queue or graph, and does not wait. `result` has one element.
@@ -78,43 +78,49 @@ macro_rules! sums {
             y: &impl Memory<Element = T>,
             result: &mut impl MemoryMut<Element = T>,
         ) -> Result<()> {
-            reduce_into("dot", on, products(rule::<T>($op)), (x.flat()?, y.flat()?), result)
+            reduce_into(
+                "dot",
+                on,
+                products(rule::<T>($op)),
+                (DynArg::input(x), DynArg::input(y)),
+                result,
+            )
         }
 
         /// Sets `sums[i]` to `x[0] + ... + x[i]`, on a queue or in a graph.
         #[doc = $overflow]
-        pub fn inclusive_sum<T: Number>(
+        pub fn inclusive_sum<T: Lanewise>(
             on: &impl Submit,
             x: &impl Memory<Element = T>,
             sums: &mut impl MemoryMut<Element = T>,
         ) -> Result<()> {
-            running_sum(on, rule::<T>($op), (x.flat()?, sums.flat_mut()?), false)
+            running_sum(on, rule::<T>($op), (DynArg::input(x), DynArg::output(sums)), false)
         }
 
         /// Sets `sums[i]` to the sum of the elements before `x[i]`, so the first is 0.
         #[doc = $overflow]
-        pub fn exclusive_sum<T: Number>(
+        pub fn exclusive_sum<T: Lanewise>(
             on: &impl Submit,
             x: &impl Memory<Element = T>,
             sums: &mut impl MemoryMut<Element = T>,
         ) -> Result<()> {
-            running_sum(on, rule::<T>($op), (x.flat()?, sums.flat_mut()?), true)
+            running_sum(on, rule::<T>($op), (DynArg::input(x), DynArg::output(sums)), true)
         }
 
         /// Replaces the elements with their [`inclusive_sum`].
-        pub fn inclusive_sum_in_place<T: Number>(
+        pub fn inclusive_sum_in_place<T: Lanewise>(
             on: &impl Submit,
             x: &mut impl MemoryMut<Element = T>,
         ) -> Result<()> {
-            running_sum(on, rule::<T>($op), (x.flat_mut()?,), false)
+            running_sum(on, rule::<T>($op), (DynArg::output(x),), false)
         }
 
         /// Replaces the elements with their [`exclusive_sum`].
-        pub fn exclusive_sum_in_place<T: Number>(
+        pub fn exclusive_sum_in_place<T: Lanewise>(
             on: &impl Submit,
             x: &mut impl MemoryMut<Element = T>,
         ) -> Result<()> {
-            running_sum(on, rule::<T>($op), (x.flat_mut()?,), true)
+            running_sum(on, rule::<T>($op), (DynArg::output(x),), true)
         }
     };
 }

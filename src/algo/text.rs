@@ -1,6 +1,7 @@
 //! Pieces of a generated program's text.
 
 use super::operand::Element;
+use crate::Scalar;
 
 /// The typedefs by which the kernels know the user's types.
 #[derive(Default)]
@@ -34,6 +35,22 @@ impl Types {
             )
         }));
         Some(())
+    }
+
+    /// Gives the name of a struct of three numbers. The functions `NAME_from` and `NAME_into` convert
+    /// between that and `NAME_vector`.
+    pub fn declare_packed(&mut self, scalar: Scalar) -> String {
+        let lane = scalar.kernel_name();
+        let name = format!("algo_packed_{lane}");
+        if !self.inferred.contains(&name) {
+            self.inferred += &format!(
+                "typedef struct {{ {lane} of[3]; }} {name};
+                 static {name} {name}_from({lane}3 v) {{ {name} p = {{{{v.x, v.y, v.z}}}}; return p; }}
+                 static {lane}3 {name}_into({name} p) {{ return ({lane}3)(p.of[0], p.of[1], p.of[2]); }}
+                 typedef {lane}3 {name}_vector;\n"
+            );
+        }
+        name
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::algorithm::Algorithm;
 use super::operand::{Operand, Role, VECTOR_BYTES, range};
+use super::streams::Streams;
 use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Result};
 
 /// The largest value that an operator may combine, in bytes.
@@ -12,6 +13,9 @@ const REGISTER_BYTES: usize = 4;
 
 /// The fewest elements that are worth handing to another core.
 pub(super) const CPU_GRAIN: usize = 1 << 14;
+
+/// A core's running totals along an axis take up part of its first cache.
+const STRAND_BYTES: usize = 16 << 10;
 
 /// Up to this many elements, a reduction's time is that of its launch and its waits for memory.
 const SHORT: usize = 1 << 17;
@@ -49,7 +53,8 @@ impl Style {
     }
 }
 
-/// A block takes a *tile* at a time: `rows` packs per item, of `width` elements each.
+/// A block takes a *tile* at a time: `rows` packs per item, of `width` elements each. Along an axis,
+/// a core takes up to `rows` elements at a time.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Tiling {
     pub style: Style,
@@ -60,6 +65,8 @@ pub(super) struct Tiling {
     pub ahead: usize,
     /// Whether a pack can be moved as a vector. It does not change the order of operations.
     pub is_aligned: bool,
+    /// If the streams have gaps, the bits of the integers that find an element. Otherwise 0.
+    pub gaps: usize,
 }
 
 /// Each block's share of the elements, which is a whole number of tiles.
@@ -74,21 +81,32 @@ impl Tiling {
         device: &DeviceInfo,
         algorithm: &Algorithm,
         operands: &[Operand],
-        len: usize,
-        alignment: usize,
+        streams: &Streams,
     ) -> Result<Self> {
         let (state, value) = (algorithm.state_size(), algorithm.held_size());
         require_state(state)?;
         let style = Style::of(device);
+        let (len, widest, is_axis) =
+            (streams.len, streams.widest, matches!(algorithm, Algorithm::Axis(_)));
+        let gaps = match streams.reach() {
+            _ if streams.gaps.is_empty() => 0,
+            reach if reach <= i32::MAX as u64 && style != Style::Cpu => 32,
+            _ => 64,
+        };
         if style == Style::Cpu {
-            return Ok(Self { style, block: 1, rows: 1, width: 1, ahead: 0, is_aligned: false });
+            let rows = if is_axis { STRAND_BYTES / state } else { 1 };
+            return Ok(Self { style, block: 1, rows, width: 1, ahead: 0, is_aligned: false, gaps });
         }
+        let is_aligned = streams.alignment >= VECTOR_BYTES && !is_axis;
+        // Rows that start anywhere are best moved an element for each item. A scan would shuffle more.
+        let is_scan = matches!(algorithm, Algorithm::Scan { .. } | Algorithm::Compact { .. });
+        let is_narrow = is_axis || (gaps > 0 && !is_aligned && !is_scan);
+        let width = if is_narrow { 1 } else { power_of_two_within(VECTOR_BYTES / widest) };
         let streams = operands.iter().filter(|operand| operand.role == Role::Stream);
-        let widest = streams.clone().map(|stream| stream.element.size).max().unwrap_or(1);
-        let width = power_of_two_within(VECTOR_BYTES / widest);
         // The block, and the bytes that each item holds at once.
         let (block, held) = match algorithm {
             Algorithm::Map => (256, 16),
+            Algorithm::Axis(_) => (256, 64 / streams.clone().count().max(1)),
             // It holds two tiles, and two blocks have to fit a multiprocessor.
             Algorithm::Reduce(rule) if rule.is_reproducible() => {
                 (512, 64 / streams.clone().count().max(1))
@@ -114,15 +132,19 @@ impl Tiling {
             Algorithm::Scan { .. } | Algorithm::Compact { .. } => (256, 128),
         };
         let rows = power_of_two_within(held / (width * widest.max(value).max(REGISTER_BYTES)));
-        // Only without sub-groups does each item need a place in local memory.
-        let room = if style == Style::Gpu { device.max_local_memory / (2 * state) } else { block };
+        // Where sub-groups do not serve, each item needs a place in local memory.
+        let room = if style == Style::Gpu || is_axis {
+            device.max_local_memory / (2 * state)
+        } else {
+            block
+        };
         let most_items = device.max_block_items.min(device.max_block[0]);
         let block = power_of_two_within(block.min(room).min(most_items));
         let read: usize =
             streams.filter(|stream| !stream.is_mutable).map(|stream| stream.element.size).sum();
         let ahead =
             device.memory_cache as usize / CACHE_PARTS / (block * rows * width * read.max(widest));
-        Ok(Self { style, block, rows, width, ahead, is_aligned: alignment >= VECTOR_BYTES })
+        Ok(Self { style, block, rows, width, ahead, is_aligned, gaps })
     }
 
     pub fn tile(self) -> usize {

@@ -16,6 +16,9 @@ const LEAST_ITEMS: usize = 1024;
 /// The most memory that a thread takes for one copy.
 const MOST_BYTES: usize = 16 << 20;
 
+/// An accumulator of `<ucl/scatter.h>` starts with so many words that kernels read, also in a copy.
+const SETTINGS: usize = 2;
+
 /// C++ that tells [`parameters`] which of a kernel's parameters it only adds to.
 pub(crate) fn declare(symbol: &str, mask: u64) -> String {
     format!("UCL_HOST_EXPORT const unsigned long long ucl_sums_{symbol} = {mask}u;\n")
@@ -40,6 +43,8 @@ struct Sum {
     scalar: Scalar,
     buffer: Range<usize>,
     copy: Vec<u64>,
+    /// What the copy started with, where that was not nothing.
+    settings: Vec<u64>,
     /// The copy's address plus 1, by which `ucl_atomic_sum` knows that no other thread adds to it.
     marked: usize,
 }
@@ -75,8 +80,19 @@ impl Sums {
             });
             (buffer.len() <= most && !is_seen).then(|| {
                 let mut copy = vec![nothing(scalar); buffer.len().div_ceil(8)];
+                let words = buffer.clone().step_by(8).take(if scalar == Scalar::I64 {
+                    SETTINGS
+                } else {
+                    0
+                });
+                // SAFETY: they are elements of the buffer, which the launch changes only atomically.
+                let read = |at| {
+                    unsafe { AtomicU64::from_ptr(with_exposed_provenance_mut(at)) }.load(Relaxed)
+                };
+                let settings = Vec::from_iter(words.map(read));
+                copy[..settings.len()].copy_from_slice(&settings);
                 let marked = copy.as_mut_ptr().expose_provenance() + 1;
-                Sum { parameter, scalar, buffer, copy, marked }
+                Sum { parameter, scalar, buffer, copy, settings, marked }
             })
         };
         let mut sums: Vec<Sum> = summed.iter().filter_map(copy).collect();
@@ -111,7 +127,10 @@ impl Drop for Sums {
         }
         let floats = |a, b| (f32::from_bits(a) + f32::from_bits(b)).to_bits();
         let doubles = |a, b| (f64::from_bits(a) + f64::from_bits(b)).to_bits();
-        for sum in &self.sums {
+        for sum in &mut self.sums {
+            for (word, setting) in sum.copy.iter_mut().zip(&sum.settings) {
+                *word = word.wrapping_sub(*setting);
+            }
             match sum.scalar {
                 Scalar::F32 => merge!(sum, u32, AtomicU32, floats),
                 Scalar::F64 => merge!(sum, u64, AtomicU64, doubles),

@@ -8,8 +8,14 @@ use std::path::{Component, Path, PathBuf};
 use crate::error::Result;
 use crate::{Error, ErrorKind, Files, Includes, Sources, limits};
 
-/// The header that every program can include, and its text.
-const SUPPLIED: (&str, &str) = ("ucl/random.h", include_str!("../include/ucl/random.h"));
+/// The text of a header that every program can include.
+fn supplied(name: &Path) -> Option<&'static str> {
+    let headers = [
+        ("ucl/random.h", include_str!("../include/ucl/random.h")),
+        ("ucl/scatter.h", include_str!("../include/ucl/scatter.h")),
+    ];
+    headers.into_iter().find(|header| name == Path::new(header.0)).map(|header| header.1)
+}
 
 pub(crate) struct Finder<'s> {
     sources: &'s Sources,
@@ -56,7 +62,7 @@ impl<'s> Finder<'s> {
     fn search(&mut self, name: &Path, includer: Option<&Path>) -> Option<PathBuf> {
         let candidates = || self.folders(includer).map(|folder| folder.join(name));
         let embedded = candidates().chain([name.into()]).find_map(|path| self.embedded(&path));
-        if embedded.is_none() && name == Path::new(SUPPLIED.0) {
+        if embedded.is_none() && supplied(name).is_some() {
             return Some(name.into());
         } else if embedded.is_some() || self.sources.is_sealed {
             return embedded.cloned();
@@ -90,11 +96,11 @@ impl<'s> Finder<'s> {
     pub fn read(&mut self, path: &Path) -> Result<String> {
         if !self.files.contains_key(path) {
             let embedded = self.embedded(path).map(|path| &self.sources.embedded[path]);
-            let bytes = match embedded.or(self.sources.seen.get(path)) {
-                Some(bytes) => bytes.clone(),
-                None if path == Path::new(SUPPLIED.0) => SUPPLIED.1.into(),
-                None if self.sources.is_sealed => return Err(not_saved(path)),
-                None => read_bounded(path)
+            let bytes = match (embedded.or(self.sources.seen.get(path)), supplied(path)) {
+                (Some(bytes), _) => bytes.clone(),
+                (None, Some(text)) => text.into(),
+                _ if self.sources.is_sealed => return Err(not_saved(path)),
+                _ => read_bounded(path)
                     .map_err(|cause| Error {
                         kind: ErrorKind::Io,
                         message: format!("cannot read `{}`: {cause}", path.display()),

@@ -2,6 +2,7 @@
 
 use crate::algo::histogram::{self, Bins};
 use crate::algo::operator::Op;
+use crate::algo::scatter_add::{submit_scatter_add, submit_take};
 use crate::algo::{by_key, indexing, segments};
 use crate::{DynBuffer, Queue, Result, Submit};
 
@@ -130,4 +131,19 @@ pub fn scatter(
 ) -> Result<()> {
     super::require_same_type(x, output).map_err(|error| error.about("scatter"))?;
     indexing::submit_scatter(on, (x.arg(), indices.arg(), output.arg_mut()))
+}
+
+/// Adds each `x[i]` to `output[indices[i]]`, with the same bits on every backend.
+pub fn scatter_add(
+    on: &impl Submit,
+    x: &DynBuffer,
+    indices: &DynBuffer,
+    output: &DynBuffer,
+) -> Result<()> {
+    submit_scatter_add(on, [x.arg(), indices.arg(), output.arg_mut()])
+}
+
+/// [`Accumulator::take`](crate::algo::Accumulator::take), for the buffer that an accumulator became.
+pub fn take(on: &impl Submit, accumulator: &DynBuffer, sums: &DynBuffer) -> Result<()> {
+    submit_take(on, accumulator.arg_mut(), sums.arg_mut())
 }

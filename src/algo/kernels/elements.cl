@@ -18,8 +18,8 @@ typedef struct { ALGO_STREAMS(ALGO_MEMBER) } algo_pack;
 
 // The compiler drops the load of an output that the code never reads.
 ALGO_INLINE void algo_load(ALGO_PARAMETERS, algo_pack *pack, ulong at, ulong end, bool whole) {
-#define ALGO_LOAD_RUN(name, pointer, type, alignment) pack->pointer = *(__global const algo_run_##pointer *)(pointer + at);
-#define ALGO_LOAD_ONE(name, pointer, type, alignment) pack->pointer.of[lane] = pointer[at + lane];
+#define ALGO_LOAD_RUN(name, pointer, type, alignment) pack->pointer = *(__global const algo_run_##pointer *)(pointer + ALGO_PLACE(pointer, at));
+#define ALGO_LOAD_ONE(name, pointer, type, alignment) pack->pointer.of[lane] = pointer[ALGO_PLACE(pointer, at + lane)];
     if (ALGO_ALIGNED && whole) {
         ALGO_STREAMS(ALGO_LOAD_RUN)
     } else {
@@ -28,8 +28,8 @@ ALGO_INLINE void algo_load(ALGO_PARAMETERS, algo_pack *pack, ulong at, ulong end
 }
 
 ALGO_INLINE void algo_store(ALGO_PARAMETERS, const algo_pack *pack, ulong at, ulong end, bool whole) {
-#define ALGO_STORE_RUN(name, pointer, type, alignment) *(__global algo_run_##pointer *)(pointer + at) = pack->pointer;
-#define ALGO_STORE_ONE(name, pointer, type, alignment) pointer[at + lane] = pack->pointer.of[lane];
+#define ALGO_STORE_RUN(name, pointer, type, alignment) *(__global algo_run_##pointer *)(pointer + ALGO_PLACE(pointer, at)) = pack->pointer;
+#define ALGO_STORE_ONE(name, pointer, type, alignment) pointer[ALGO_PLACE(pointer, at + lane)] = pack->pointer.of[lane];
     if (ALGO_ALIGNED && whole) {
         ALGO_OUTPUTS(ALGO_STORE_RUN)
     } else {
@@ -60,12 +60,16 @@ ALGO_INLINE algo_partial algo_evaluate(ALGO_PARAMETERS, algo_pack *algo_own, uin
     ALGO_NAMES
 #if ALGO_COMPACT
     const bool algo_outcome =
-#elif !ALGO_CHECKS_CONVERSION
+#elif !ALGO_CHECKS_CONVERSION && !ALGO_LANES
     const algo_value algo_outcome =
 #endif
 #include "<expression>"
 #if ALGO_CHECKS_CONVERSION && !ALGO_COMPACT
     ALGO_CONVERT(algo_outcome);
+#elif ALGO_LANES
+    // One number would go to every lane, as after a list that lacks its cast.
+    _Static_assert(vec_step(algo_raw) > 1, "the expression has to give a vector, as in `(float2)(x, y)`");
+    const algo_value algo_outcome = algo_raw;
 #endif
     ALGO_OUTPUTS(ALGO_WRITE_BACK)
     return algo_lift(algo_outcome, i);
@@ -79,5 +83,13 @@ ALGO_INLINE algo_partial algo_absorb(ALGO_PARAMETERS, algo_partial total, algo_p
     if (ALGO_REDUCE) algo_store(ALGO_ARGUMENTS, pack, at, end, whole);
     return total;
 }
+
+#if ALGO_CPU
+ALGO_INLINE algo_partial algo_absorb_one(ALGO_PARAMETERS, algo_partial total, ulong at) {
+    algo_pack pack;
+    algo_load(ALGO_ARGUMENTS, &pack, at, 0, true);
+    return algo_absorb(ALGO_ARGUMENTS, total, &pack, at, 0, true);
+}
+#endif
 
 #endif

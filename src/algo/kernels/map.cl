@@ -16,7 +16,7 @@ ALGO_KERNEL algo_map(ALGO_KERNEL_PARAMETERS, ulong len, ulong chunk) {
     ulong start = get_group_id(0) * chunk;
     const ulong end = start + chunk < len ? start + chunk : len;
 #if ALGO_CPU
-    for (; start < end; ++start) algo_map_tile(ALGO_ARGUMENTS, start, end, true);
+    ALGO_EACH_RUN(start, stop, end) for (; start < stop; ++start) algo_map_tile(ALGO_ARGUMENTS, start, end, true);
 #else
 #pragma nounroll
     for (; start + ALGO_TILE <= end; start += ALGO_TILE) algo_map_tile(ALGO_ARGUMENTS, start, end, true);

@@ -9,6 +9,7 @@
 //   ALGO_BEATS, _WORST                                `<` or `>`, and the value that beats no other
 //   ALGO_LEFT, _RIGHT                                 the parameters of the user's operator
 //   ALGO_RESTARTS                                     whether it is that of a scan by segment
+//   ALGO_LANES                                        whether it takes vectors of such values
 //
 // An item adds a run of values to a total in three steps: it opens an `algo_partial`, gathers the
 // values in it, and closes it. Only for an exact sum is that other than the total itself.
@@ -167,6 +168,10 @@ ALGO_INLINE algo_partial algo_gather(algo_partial a, algo_partial b) { return al
 ALGO_INLINE algo_state algo_close(algo_state total, algo_partial partial) { return partial; }
 ALGO_INLINE algo_state algo_widen(algo_partial partial) { return partial; }
 
+#endif
+
+#if ALGO_LANES
+#include "ucl/algo/lanes.cl"
 #endif
 
 // Stores a reduction's result. Where nothing else sets the flag, the host has not cleared it.

@@ -1,6 +1,7 @@
 // The root of every algorithm's program. These macros come before it:
 //
 //   ALGO_MAP, _REDUCE, _COMPACT   which algorithm it is; a scan if none
+//   ALGO_AXIS                     whether a reduction is along an axis
 //   ALGO_INCLUSIVE                whether a scan's result takes in its own element
 //   ALGO_CPU, _WARPS              the style of the device
 //   ALGO_BLOCK, _ROWS, _WIDTH     items per block, packs per item, elements per pack
@@ -10,7 +11,7 @@
 //   ALGO_PASS                     the same, to pass on
 //   ALGO_NAMES                    declarations of the names that the user's code sees
 //   ALGO_STREAMS(each)            each(name, pointer, type, alignment) for the buffers that are
-//                                 taken element by element
+//                                 taken element by element, where `name` is of the stored type
 //   ALGO_OUTPUTS(each)            the same for those of them that are written
 //   ALGO_INPUTS(each)             the same for the rest, or for all if there is no rest
 //
@@ -19,11 +20,12 @@
 
 #include "ucl/algo/common.cl"
 #include "ucl/algo/checks.cl"
+#include "ucl/algo/gaps.cl"
 
 // Oclgrind cannot run a function with `restrict` parameters once it is inlined.
-#define ALGO_PARAMETERS ALGO_DECLARE() ALGO_MISFITS_PARAMETER
-#define ALGO_ARGUMENTS ALGO_PASS ALGO_MISFITS_ARGUMENT
-#define ALGO_KERNEL_PARAMETERS ALGO_DECLARE(restrict)
+#define ALGO_PARAMETERS ALGO_DECLARE() ALGO_GAP_PARAMETERS ALGO_ROW_PARAMETER ALGO_MISFITS_PARAMETER
+#define ALGO_ARGUMENTS ALGO_PASS ALGO_GAP_ARGUMENTS ALGO_ROW_ARGUMENT ALGO_MISFITS_ARGUMENT
+#define ALGO_KERNEL_PARAMETERS ALGO_DECLARE(restrict) ALGO_GAP_PARAMETERS
 
 #define ALGO_TILE (ALGO_BLOCK * ALGO_ROWS * ALGO_WIDTH)
 
@@ -34,6 +36,8 @@
 
 #if ALGO_MAP
 #include "ucl/algo/map.cl"
+#elif ALGO_AXIS
+#include "ucl/algo/axis.cl"
 #elif ALGO_TOTAL_WORDS
 #include "ucl/algo/reproducible.cl"
 #elif ALGO_CPU

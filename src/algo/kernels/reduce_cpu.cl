@@ -9,12 +9,6 @@
 #define ALGO_STRANDS 1
 #endif
 
-ALGO_INLINE algo_partial algo_absorb_one(ALGO_PARAMETERS, algo_partial total, ulong at) {
-    algo_pack pack;
-    algo_load(ALGO_ARGUMENTS, &pack, at, 0, true);
-    return algo_absorb(ALGO_ARGUMENTS, total, &pack, at, 0, true);
-}
-
 // Writes each chunk's total to `totals`, or that of the only chunk to `result`.
 ALGO_KERNEL algo_reduce(ALGO_KERNEL_PARAMETERS, ulong len, ulong chunk, __global algo_state *totals, __global algo_result *result,
                         volatile __global uint *unused ALGO_FLAG) {
@@ -24,15 +18,29 @@ ALGO_KERNEL algo_reduce(ALGO_KERNEL_PARAMETERS, ulong len, ulong chunk, __global
     algo_state total = algo_identity();
     algo_partial strands[ALGO_STRANDS];
     for (uint strand = 0; strand < ALGO_STRANDS; ++strand) strands[strand] = algo_open(total);
-    for (; at + ALGO_STRANDS <= end; at += ALGO_STRANDS) {
-        for (uint strand = 0; strand < ALGO_STRANDS; ++strand) {
-            strands[strand] = algo_absorb_one(ALGO_ARGUMENTS, strands[strand], at + strand);
+#if ALGO_GAPS
+    // The ends of rows have strands of their own, so that the others can stay in registers.
+    algo_partial ends[ALGO_STRANDS];
+    for (uint strand = 0; strand < ALGO_STRANDS; ++strand) ends[strand] = algo_open(total);
+#endif
+    ALGO_EACH_RUN(at, stop, end) {
+        for (; at + ALGO_STRANDS <= stop; at += ALGO_STRANDS) {
+            for (uint strand = 0; strand < ALGO_STRANDS; ++strand) {
+                strands[strand] = algo_absorb_one(ALGO_ARGUMENTS, strands[strand], at + strand);
+            }
         }
+#if ALGO_GAPS
+        for (ulong strand = 0; strand < stop - at; ++strand) ends[strand] = algo_absorb_one(ALGO_ARGUMENTS, ends[strand], at + strand);
+#endif
     }
     for (uint strand = 0; strand < ALGO_STRANDS; ++strand) total = algo_combine(total, algo_widen(strands[strand]));
+#if ALGO_GAPS
+    for (uint strand = 0; strand < ALGO_STRANDS; ++strand) total = algo_combine(total, algo_widen(ends[strand]));
+#else
     algo_partial rest = algo_open(total);
     for (; at < end; ++at) rest = algo_absorb_one(ALGO_ARGUMENTS, rest, at);
     total = algo_close(total, rest);
+#endif
     if (get_num_groups(0) == 1) ALGO_CONCLUDE(total);
     else totals[get_group_id(0)] = total;
     ALGO_END_CHECKS;

@@ -85,6 +85,12 @@ ALGO_INLINE void algo_add_pack(ALGO_PARAMETERS, algo_pack *pack, ulong at, ulong
     algo_store(ALGO_ARGUMENTS, pack, at, end, whole);
 }
 
+ALGO_INLINE void algo_add_alone(ALGO_PARAMETERS, ulong at, ulong end, bool whole, __local algo_cell *column, algo_extremes *extremes) {
+    algo_pack pack;
+    algo_load(ALGO_ARGUMENTS, &pack, at, end, whole);
+    algo_add_pack(ALGO_ARGUMENTS, &pack, at, end, whole, column, extremes);
+}
+
 // Empties the table into its rows' sums. Neighbours start at different columns, and so in different banks.
 ALGO_INLINE void algo_drain(__local algo_cell *table, __local long *sums) {
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -129,12 +135,12 @@ ALGO_KERNEL algo_reduce(ALGO_KERNEL_PARAMETERS, ulong len, ulong chunk, __global
     __local algo_cell *const column = table + ALGO_ITEM % ALGO_COLUMNS;
     algo_extremes extremes = {0, 0};
 #if ALGO_CPU
-    for (; start + ALGO_COLUMNS <= end; start += ALGO_COLUMNS) {
-        ALGO_EACH(next, ALGO_COLUMNS) {
-            algo_pack pack;
-            algo_load(ALGO_ARGUMENTS, &pack, start + next, end, true);
-            algo_add_pack(ALGO_ARGUMENTS, &pack, start + next, end, true, table + next, &extremes);
+    ALGO_EACH_RUN(start, stop, end) {
+        for (; start + ALGO_COLUMNS <= stop; start += ALGO_COLUMNS) {
+            ALGO_EACH(next, ALGO_COLUMNS) algo_add_alone(ALGO_ARGUMENTS, start + next, end, true, table + next, &extremes);
         }
+#pragma nounroll
+        for (; start < stop; ++start) algo_add_alone(ALGO_ARGUMENTS, start, end, true, column, &extremes);
     }
 #else
     const uint offset = ALGO_ITEM * ALGO_WIDTH, stride = ALGO_BLOCK * ALGO_WIDTH;
@@ -149,13 +155,11 @@ ALGO_KERNEL algo_reduce(ALGO_KERNEL_PARAMETERS, ulong len, ulong chunk, __global
         ALGO_EACH(row, ALGO_ROWS) algo_add_pack(ALGO_ARGUMENTS, &packs[row], start + offset + row * stride, end, true, column, &extremes);
         if (tiles % ALGO_TILES == 0) algo_drain(table, sums);
     }
-#endif
 #pragma nounroll
     for (ulong at = start + ALGO_ITEM * ALGO_WIDTH; at < end; at += ALGO_BLOCK * ALGO_WIDTH) {
-        algo_pack pack;
-        algo_load(ALGO_ARGUMENTS, &pack, at, end, false);
-        algo_add_pack(ALGO_ARGUMENTS, &pack, at, end, false, column, &extremes);
+        algo_add_alone(ALGO_ARGUMENTS, at, end, false, column, &extremes);
     }
+#endif
     const uint positive = extremes.positive, negative = max(extremes.negative, 1u << 31) - (1u << 31);
     if (max(positive, negative) > ALGO_UPPER_INFINITY) atomic_or(&specials, 1);
     if (positive == ALGO_UPPER_INFINITY) atomic_or(&specials, 2);

@@ -94,7 +94,7 @@ ALGO_INLINE algo_state algo_scan_teams(algo_state *state, __local algo_state *sh
 
 // Keeps memory busy while blocks wait for one another, and makes a later block's loads quick.
 ALGO_INLINE void algo_prefetch(ALGO_PARAMETERS, ulong start, ulong len) {
-#define ALGO_PREFETCH(name, pointer, type, alignment) prefetch((__global const uchar *)(pointer + start), ALGO_TILE * sizeof(type));
+#define ALGO_PREFETCH(name, pointer, type, alignment) prefetch((__global const uchar *)(pointer + ALGO_PLACE(pointer, start)), ALGO_TILE * sizeof(type));
     if (ALGO_AHEAD > 0 && ALGO_ITEM == 0 && start + ALGO_TILE <= len) { ALGO_INPUTS(ALGO_PREFETCH) }
 }
 

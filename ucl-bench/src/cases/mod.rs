@@ -5,6 +5,7 @@ mod alloc;
 mod build;
 mod bump;
 mod graph;
+mod grids;
 mod languages;
 mod launch;
 mod overlap;
@@ -63,6 +64,9 @@ pub const CASES: &[(&str, Case)] = &[
     ("reproducible_sum", random::reproducible),
     ("random", random::run),
     ("scan", algo::scan),
+    ("views", grids::views),
+    ("axes", grids::axes),
+    ("scatter_add", grids::scatter_add),
     ("histogram", segments::histogram),
     ("segments", segments::segments),
     ("sort", sort::run),

@@ -11,7 +11,7 @@ use crate::vendor::Vendor;
 const CUB: &str = include_str!("../../kernels/vendor/segments.cu");
 
 /// A number below `bound`, with no pattern in `index`.
-fn scrambled(index: usize, bound: usize) -> usize {
+pub(super) fn scrambled(index: usize, bound: usize) -> usize {
     let mixed = (index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     ((mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 32) as usize % bound
 }

@@ -23,7 +23,7 @@ enum Work {
     /// Its memory is the input, the output and the work area.
     Transform(LibraryFft),
     /// Its memory is the flag and the output.
-    FailIfSet(Error),
+    FailIfSet(Vec<Error>),
     WillOverwrite,
 }
 
@@ -67,9 +67,9 @@ impl Step {
         })
     }
 
-    pub(super) fn fail_if_set(flag: Region<'_>, output: Region<'_>, error: Error) -> Self {
+    pub(super) fn fail_if_set(flag: Region<'_>, output: Region<'_>, errors: Vec<Error>) -> Self {
         let memory = vec![(flag.to_held(), false), (output.to_held(), true)];
-        Self { work: Work::FailIfSet(error), commands: Vec::new(), memory }
+        Self { work: Work::FailIfSet(errors), commands: Vec::new(), memory }
     }
 
     pub(super) fn will_overwrite(memory: Region<'_>) -> Self {
@@ -165,13 +165,13 @@ impl Step {
         match (&self.work, self.has_flag().then(|| words.next()).flatten()) {
             (Work::Launch(bound), _) => bound.kernel().seek_verdict(turn, verdict),
             // SAFETY: the caller's promise.
-            (Work::FailIfSet(error), Some(word)) => unsafe {
+            (Work::FailIfSet(errors), Some(word)) => unsafe {
                 queue.fetch_flag(
                     turn,
                     word,
                     [0, 1].map(|side| self.region(side)),
                     verdict,
-                    error.clone(),
+                    errors.clone(),
                 )
             },
             _ => Ok(()),
@@ -220,8 +220,8 @@ impl Step {
             }
             // SAFETY: whoever recorded it vouched for the memory.
             Work::Transform(fft) => unsafe { fft.run(queue, [0, 1, 2].map(|it| self.region(it))) },
-            Work::FailIfSet(error) => {
-                queue.fail_if_region_is_set(self.region(0), self.region(1), error.clone())
+            Work::FailIfSet(errors) => {
+                queue.fail_if_region_is_set(self.region(0), self.region(1), errors.clone())
             }
             Work::WillOverwrite => {
                 queue.timeline().announce_overwrite(self.rows(true));

@@ -132,11 +132,25 @@ pub trait Submit: Sealed {
         output: &mut impl MemoryMut,
         error: Error,
     ) -> Result<()> {
+        self.fail_by_code(flag, output, vec![error])
+    }
+
+    /// As [`Submit::fail_if_set`], where the flag tells the error: 1 is the first, and any code past
+    /// them is the last. Kernels that set it with `atomic_max` report the same one on every run.
+    fn fail_by_code(
+        &self,
+        flag: &impl Memory<Element = u32>,
+        output: &mut impl MemoryMut,
+        errors: Vec<Error>,
+    ) -> Result<()> {
+        if errors.is_empty() {
+            return Err(Error::invalid("a flag needs at least one error"));
+        }
         let (flag, output) = (flag.region(), output.region());
         self.device().require_flag(flag, output)?;
         match self.taker() {
-            Taker::Queue(queue) => queue.fail_if_region_is_set(flag, output, error),
-            Taker::Graph(graph) => graph.add(Step::fail_if_set(flag, output, error)).map(drop),
+            Taker::Queue(queue) => queue.fail_if_region_is_set(flag, output, errors),
+            Taker::Graph(graph) => graph.add(Step::fail_if_set(flag, output, errors)).map(drop),
         }
     }
 

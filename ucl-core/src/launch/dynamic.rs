@@ -8,8 +8,8 @@ use super::{Args, Null, Passed};
 use crate::memory::{HasRegion, Region, flatten};
 use crate::types::{Element, Origin};
 use crate::{
-    Access, DataType, DynBuffer, DynImage, DynType, Error, Image, Parameter, ParameterKind, Pod,
-    Result, Sampler, TypeLayout, View, ViewMut,
+    Access, DataType, DynBuffer, DynImage, DynType, Error, Image, MatrixView, MatrixViewMut,
+    Memory, MemoryMut, Parameter, ParameterKind, Result, Sampler, TypeLayout, View, ViewMut,
 };
 
 /// Bytes that are said to be of some type, and are checked as an argument of that type would be.
@@ -74,10 +74,17 @@ impl<'a> DynArg<'a> {
         Self(Passed::Local { len, element: element.0 })
     }
 
-    /// A view passed by `&mut`.
+    /// Any container passed by `&`.
     #[inline]
-    pub fn output<T: Pod>(view: &'a mut ViewMut<'_, T>) -> Self {
-        let (region, element) = (ViewMut::region(view), Element::of::<T>());
+    pub fn input<M: Memory>(memory: &'a M) -> Self {
+        let (region, element) = (memory.region(), Element::of::<M::Element>());
+        Self(Passed::Memory { region, element, mutable: false })
+    }
+
+    /// Any container passed by `&mut`.
+    #[inline]
+    pub fn output<M: MemoryMut>(memory: &'a mut M) -> Self {
+        let (region, element) = (M::region(memory), Element::of::<M::Element>());
         Self(Passed::Memory { region, element, mutable: true })
     }
 
@@ -140,7 +147,7 @@ impl<'a> DynArg<'a> {
         region.overlaps(other)
     }
 
-    /// If it is a buffer, its bytes as from [`Memory::flat`](crate::Memory::flat).
+    /// If it is a buffer, its bytes as from [`Memory::flat`].
     pub fn flat(&self) -> Option<Result<View<'a, u8>>> {
         let Passed::Memory { region, .. } = self.0 else { return None };
         Some(flatten(region).map(View::new))
@@ -150,6 +157,18 @@ impl<'a> DynArg<'a> {
     pub fn flat_mut(&mut self) -> Option<Result<ViewMut<'_, u8>>> {
         let Passed::Memory { region, mutable: true, .. } = self.0 else { return None };
         Some(flatten(region).map(ViewMut::new))
+    }
+
+    /// If it is a buffer, its bytes as from [`Memory::byte_rows`].
+    #[inline]
+    pub fn byte_rows(&self) -> Option<MatrixView<'a, u8>> {
+        let Passed::Memory { region, .. } = self.0 else { return None };
+        Some(MatrixView::new(region))
+    }
+
+    /// If it is a buffer passed by `&mut`, the same to write.
+    pub fn byte_rows_mut(&mut self) -> Option<MatrixViewMut<'_, u8>> {
+        self.byte_rows().filter(|_| self.is_mutable()).map(MatrixViewMut)
     }
 
     fn memory(region: Region<'a>, data: DataType, mutable: bool) -> Result<Self> {

@@ -17,7 +17,7 @@ pub struct MatrixView<'a, T> {
 }
 
 /// A block of a matrix to write.
-pub struct MatrixViewMut<'a, T>(pub(super) MatrixView<'a, T>);
+pub struct MatrixViewMut<'a, T>(pub(crate) MatrixView<'a, T>);
 
 impl<'a, T: Pod> MatrixView<'a, T> {
     pub(crate) fn new(region: Region<'a>) -> Self {
@@ -37,6 +37,11 @@ impl<'a, T: Pod> MatrixView<'a, T> {
     /// The elements from the start of one row to the start of the next.
     pub fn pitch(&self) -> usize {
         self.region.layout.pitch / size_of::<T>()
+    }
+
+    /// The largest power of two, up to 128, that divides the address of its first element.
+    pub fn alignment(&self) -> usize {
+        self.region.alignment()
     }
 
     /// The given rows and columns.

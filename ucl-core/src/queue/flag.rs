@@ -42,7 +42,7 @@ impl Queue {
         &self,
         flag: Region<'_>,
         output: Region<'_>,
-        error: Error,
+        errors: Vec<Error>,
     ) -> Result<()> {
         let word = self.device().flag_slot(flag.bytes())?;
         let mut submission = self.begin(1)?;
@@ -52,7 +52,7 @@ impl Queue {
         let verdict = flag_verdict(&mut submission, flag, output);
         let turn = submission.take_turn()?;
         // SAFETY: the word is new, and the flag is ordered.
-        unsafe { self.fetch_flag(&turn, word, [flag, output], verdict, error)? };
+        unsafe { self.fetch_flag(&turn, word, [flag, output], verdict, errors)? };
         turn.end()
     }
 
@@ -64,9 +64,9 @@ impl Queue {
         word: usize,
         [flag, output]: [Region<'_>; 2],
         verdict: Verdict,
-        error: Error,
+        errors: Vec<Error>,
     ) -> Result<()> {
-        let judge = |words: &[u32]| (words != [0]).then_some(error);
+        let judge = |words: &[u32]| errors.into_iter().take(words[0] as usize).last();
         // SAFETY: the caller's promise.
         unsafe { self.fetch(turn, word, flag, verdict, judge) }
             .inspect_err(|unchecked| output.spoil(unchecked))

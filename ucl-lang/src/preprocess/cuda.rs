@@ -65,7 +65,7 @@ impl<'a> Preprocessor<'a, '_> {
             None if name == "__CUDA_ARCH__" => {
                 Some(self.arena.alloc_str(&format!(" {}0", self.target.cuda_architecture)))
             }
-            None if is_of_c && !name.ends_with("_F") => {
+            None if (is_of_c && !name.ends_with("_F")) || name == "__UCL_HOST__" => {
                 let text = predefined::definition(name, self.options, self.target)?;
                 Some(self.arena.alloc_str(&format!(" {text}")))
             }

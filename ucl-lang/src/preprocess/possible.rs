@@ -62,8 +62,9 @@ impl<'a> Possibilities<'a> {
         let starts = |starts: &str| starts.split(' ').any(|start| name.starts_with(start));
         let either = || [Meaning::Undefined, self.any_value.clone()].into();
         if !self.is_cuda {
-            let is_of_device =
-                starts("cl_ cles_ __opencl_c_ __IMAGE_SUPPORT__ __ENDIAN_LITTLE__ HALF_");
+            let is_of_device = starts(
+                "cl_ cles_ __opencl_c_ __IMAGE_SUPPORT__ __ENDIAN_LITTLE__ __UCL_HOST__ HALF_",
+            );
             return if is_of_device { either() } else { [Meaning::Standard].into() };
         }
         let is_of_library = || {

@@ -2,7 +2,7 @@
 
 use crate::input::FP64;
 use crate::options::FAST_MATH;
-use crate::{Options, Target, library};
+use crate::{Dialect, Options, Target, library};
 
 pub(super) fn has_parameters(name: &str) -> bool {
     matches!(name, "kernel_exec" | "__kernel_exec" | "ATOMIC_VAR_INIT")
@@ -30,6 +30,7 @@ pub(super) fn definition<'a>(name: &'a str, options: &Options, target: &Target) 
         "__STDC__" => "1",
         "__STDC_VERSION__" => "199901L",
         "__ENDIAN_LITTLE__" if cfg!(target_endian = "little") => "1",
+        "__UCL_HOST__" if target.dialect == Dialect::Host => "1",
         "__IMAGE_SUPPORT__" if target.images => "1",
         "__FAST_RELAXED_MATH__" if options.has(FAST_MATH) => "1",
         "ATOMIC_VAR_INIT" => "(value) (value)",

@@ -2,6 +2,7 @@
 
 mod compact;
 mod disguise;
+mod grids;
 mod histogram;
 mod indexing;
 mod life;
@@ -12,8 +13,10 @@ mod random;
 mod reduce;
 mod reproducible;
 mod scan;
+mod scatter_add;
 mod segments;
 mod sort;
+mod vectors;
 
 use ucl::algo::Operator;
 use ucl::{DeviceKind, Pod, Source, Zeroable};
@@ -22,7 +25,7 @@ use crate::Context;
 
 cases![
     modules: map, reduce, reproducible, random, scan, compact, sort, histogram, segments, indexing, overflow,
-    names, life, disguise
+    grids, vectors, scatter_add, names, life, disguise
 ];
 
 /// Lengths around the edges of packs, tiles and chunks.

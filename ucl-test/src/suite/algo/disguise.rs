@@ -8,8 +8,8 @@ use ucl::fft::{Fft, Method};
 use ucl::{DeviceInfo, DeviceKind, Error, ErrorKind, Queue, Result, Source};
 
 use super::{
-    compact, histogram, is_simulated, map, names, overflow, random, reduce, reproducible, scan,
-    segments, sort,
+    compact, grids, histogram, is_simulated, map, names, overflow, random, reduce, reproducible,
+    scan, scatter_add, segments, sort, vectors,
 };
 use crate::suite::chains::inspect_early_kernels;
 use crate::suite::rules::rig::bare;
@@ -26,6 +26,9 @@ cases![
     gpu_scans_and_conversions_find_what_does_not_fit,
     gpu_histograms_are_right,
     gpu_segments_are_right,
+    gpu_views_are_right,
+    gpu_axes_are_right,
+    gpu_vectors_and_scatter_adds_are_right,
     gpu_kernels_do_not_see_the_helpers_names,
     gpu_sorts_are_right,
     kernels_for_warps_are_right,
@@ -153,6 +156,24 @@ fn gpu_segments_are_right(cx: &Context) -> Outcome {
     segments::check_scans(&queue, &[0, 257, 5003], true)
 }
 
+fn gpu_views_are_right(cx: &Context) -> Outcome {
+    grids::check_views(&gpu(cx, 64, 32)?, &grids::SHAPES[..3])?;
+    // Without checks, nothing touches the memory between the rows.
+    grids::check_far_rows(&disguised(cx, gpu_info(cx, 8, 1), false)?)
+}
+
+fn gpu_axes_are_right(cx: &Context) -> Outcome {
+    grids::check_axes(
+        &gpu(cx, 64, 1)?,
+        &[[2, 1], [301, 3], [3, 1027], [70, 65], [1, 9001], [4001, 3]],
+    )
+}
+
+fn gpu_vectors_and_scatter_adds_are_right(cx: &Context) -> Outcome {
+    vectors::check_lanes(&gpu(cx, 64, 32)?, &[0, 17, 5003])?;
+    scatter_add::check_sums(&small_gpu(cx)?, &[9001])
+}
+
 fn gpu_kernels_do_not_see_the_helpers_names(cx: &Context) -> Outcome {
     names::check_helpers(&small_gpu(cx)?)
 }
@@ -226,6 +247,11 @@ fn compile_kernels_for_warps(cx: &Context, architecture: &str) -> Outcome {
     compiles(algo::reduce_segments(queue, Op::ArgMax, &x, &bytes, &mut counts));
     let (mut keys, mut values) = (queue.zeros::<f64>(1 << 19)?, queue.zeros::<[u8; 12]>(1 << 19)?);
     compiles(algo::sort_pairs(queue, &mut keys, &mut values));
+    let (mut vectors, mut sums) = (queue.zeros::<[i16; 3]>(300)?, queue.zeros::<[i16; 3]>(9)?);
+    let mut grid = vectors.view_mut().reshape(30, 10)?;
+    compiles(algo::inclusive_sum_in_place(queue, &mut grid.block_mut(.., 1..)?));
+    compiles(algo::reduce_axis(queue, Op::Sum, &grid.block(.., 1..)?, 0, &mut sums));
+    compiles(algo::scatter_add(queue, &x, &bytes, &mut queue.zeros(3)?));
     let helpers = names::defining_each(|name| format!("#undef {name}\n#define {name} 2\n"));
     // SAFETY: nothing runs.
     unsafe {

@@ -120,7 +120,8 @@ fn arguments_that_do_not_fit_are_refused(cx: &Context) -> Outcome {
     refused!("float4 x, y", (&x, &mut y), Build, "the elements of `x` have 4 bytes");
     refused!("int x, y", (&x, &mut y), Argument, "a buffer of `f32`");
     let padded = queue.memory_builder().padded_rows().matrix::<f32>(2, 2)?;
-    refused!("x, y", (&padded, &mut y), Invalid, "gaps between its rows");
+    let column = y.view_mut().reshape(4, 1)?;
+    refused!("x, y", (&padded, column), Argument, "`x` has 2 rows of 2, but `y` has 4 of 1");
     assert_eq!(queue.download(&y)?, [5.0; 4]);
     Ok(())
 }
