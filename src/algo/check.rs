@@ -27,6 +27,10 @@ impl Checks {
         operands: &[Operand],
         len: usize,
     ) -> Result<Self> {
+        let takes_op = match algorithm {
+            Algorithm::Scan { rule, .. } => rule.restarts(),
+            _ => matches!(algorithm, Algorithm::Axis(_)),
+        };
         let (converted, sum, room) = match algorithm {
             Algorithm::Map => (None, None, false),
             Algorithm::Reduce(rule) | Algorithm::Axis(rule) | Algorithm::Scan { rule, .. } => {
@@ -36,10 +40,6 @@ impl Checks {
                 let is_short = room.take().is_some_and(|room| room < len);
                 (kept.as_ref().map(Function::code).zip(output.scalar()), None, is_short)
             }
-        };
-        let takes_op = match algorithm {
-            Algorithm::Scan { rule, .. } => rule.restarts(),
-            _ => matches!(algorithm, Algorithm::Axis(_)),
         };
         let parameters = function.parameters()?;
         let may_misfit = |&(code, target): &(&str, Scalar)| {

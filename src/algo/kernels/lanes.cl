@@ -6,7 +6,11 @@
 #pragma ucl only algo_ ALGO_
 
 typedef struct { algo_state of[ALGO_LANES]; } algo_states;
+#if ALGO_CHECKS_SUM && ALGO_REDUCE
 typedef struct { algo_partial of[ALGO_LANES]; } algo_partials;
+#else
+typedef algo_states algo_partials;
+#endif
 
 #define ALGO_ALL(type, each) type all = {{ALGO_EACH_LANE(each)}}; return all;
 #define ALGO_LIFT(digit) algo_lift(a.s##digit, 0),
