@@ -98,15 +98,18 @@ impl Tiling {
             return Ok(Self { style, block: 1, rows, width: 1, ahead: 0, is_aligned: false, gaps });
         }
         let is_aligned = streams.alignment >= VECTOR_BYTES && !is_axis;
-        // Rows that start anywhere are best moved an element for each item. A scan would shuffle more.
-        let is_scan = matches!(algorithm, Algorithm::Scan { .. } | Algorithm::Compact { .. });
-        let is_narrow = is_axis || (gaps > 0 && !is_aligned && !is_scan);
+        // Stores to rows that start anywhere are fastest if neighbouring items take neighbouring elements.
+        let is_reduction = matches!(algorithm, Algorithm::Reduce(_));
+        let is_narrow = is_axis || (gaps > 0 && !is_aligned && !is_reduction);
         let width = if is_narrow { 1 } else { power_of_two_within(VECTOR_BYTES / widest) };
         let streams = operands.iter().filter(|operand| operand.role == Role::Stream);
         // The block, and the bytes that each item holds at once.
         let (block, held) = match algorithm {
             Algorithm::Map => (256, 16),
-            Algorithm::Axis(_) => (256, 64 / streams.clone().count().max(1)),
+            Algorithm::Axis(_) => (
+                256,
+                if widest > REGISTER_BYTES { 64 } else { 32 } / streams.clone().count().max(1),
+            ),
             // It holds two tiles, and two blocks have to fit a multiprocessor.
             Algorithm::Reduce(rule) if rule.is_reproducible() => {
                 (512, 64 / streams.clone().count().max(1))

@@ -122,7 +122,11 @@ pub(super) fn check_scans(queue: &Queue, lengths: &[usize], is_exclusive: bool) 
     // No step from one segment to the next is an overflow, and neither is a sum that is not stored.
     let (xs, most) = ([i32::MAX, 0, i32::MIN, i32::MAX, 1, 0], i32::MAX);
     let run = |offsets: &[i32]| scanned(queue, is_exclusive, &xs, offsets);
-    assert_fails(run(&[0, 2, 3, 6]), ErrorKind::Overflow, &["scan by segment", "`Op::WrappingSum`"]);
+    assert_fails(
+        run(&[0, 2, 3, 6]),
+        ErrorKind::Overflow,
+        &["scan by segment", "`Op::WrappingSum`"],
+    );
     if is_exclusive {
         assert_eq!(run(&[0, 2, 3, 5, 6])?, [0, most, 0, 0, most, 0]);
     } else {
