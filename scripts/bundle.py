@@ -17,7 +17,7 @@ LIBRARIES_WITH_TESTS = ["ucl_cuda"]
 EXAMPLES_WITH_TESTS = ["bitonic", "cholesky", "heat", "md", "photons", "poisson", "spectral"]
 EXAMPLES_TO_RUN = ["cublas", "faulty"]
 EXAMPLES_TO_TIME = ["md", "poisson"]
-PROGRAMS = ["ucl", "heat_mpi", *EXAMPLES_TO_RUN]
+PROGRAMS = ["ucl", "heat_mpi", "halo", *EXAMPLES_TO_RUN]
 SCRIPTS = [
     "on_node.sh",
     "sanitize.sh",
@@ -57,7 +57,7 @@ def add_tests(folder: Path, *, mpi: bool) -> None:
     if mpi:
         targets += ["--workspace", "--test=ranks"]
     built = list(build("test", "--no-run", *targets))
-    for_mpi = ["--workspace", "--example=heat_mpi"] if mpi else []
+    for_mpi = ["--workspace", "--example=heat_mpi", "--example=halo"] if mpi else []
     built += build("build", *each("--example", EXAMPLES_TO_RUN), *for_mpi)
     shutil.rmtree(folder / "tests", ignore_errors=True)
     for package, name, is_test, path in built:

@@ -24,6 +24,7 @@ fn checking_from_environment() -> Result<Checking> {
 pub struct Settings {
     pub(crate) checking: Checking,
     pub(crate) pooling: bool,
+    pub(crate) direct_copies: bool,
     pub(crate) trace: Option<Trace>,
     pub(crate) cache: Option<Cache>,
     threads: Option<usize>,
@@ -32,15 +33,23 @@ pub struct Settings {
 impl Settings {
     /// No checking, no trace and no cache, whatever the environment says.
     pub fn plain() -> Self {
-        Self { checking: Checking::Off, pooling: true, trace: None, cache: None, threads: None }
+        Self {
+            checking: Checking::Off,
+            pooling: true,
+            direct_copies: true,
+            trace: None,
+            cache: None,
+            threads: None,
+        }
     }
 
     /// Those of an ordinary open: what `UCL_CHECK`, `UCL_POOL`, `UCL_TRACE`, `UCL_PROFILE`,
-    /// `UCL_THREADS` and the cache's variables ask for.
+    /// `UCL_THREADS`, `UCL_DIRECT` and the cache's variables ask for.
     pub fn from_environment() -> Result<Self> {
         Ok(Self {
             checking: checking_from_environment()?,
             pooling: switch("UCL_POOL")?.unwrap_or(true),
+            direct_copies: switch("UCL_DIRECT")?.unwrap_or(true),
             trace: trace_from_environment()?,
             cache: Cache::from_environment()?,
             threads: cores::from_environment()?,

@@ -12,7 +12,7 @@ use crate::sys::*;
 pub(crate) struct Buffer {
     address: usize,
     origin: Origin,
-    context: Arc<Context>,
+    pub(crate) context: Arc<Context>,
 }
 
 enum Origin {

@@ -126,18 +126,34 @@ impl Rows {
         }
     }
 
+    /// `peers` are the contexts of the source and the target, if they are of two devices.
+    ///
     /// # Safety
     /// The copy is fit for `Queue::submit`, and the stream's context is current.
     pub(crate) unsafe fn enqueue(
         self,
         driver: &Functions,
         stream: CUstream,
+        peers: Option<[CUcontext; 2]>,
         max_pitch: usize,
     ) -> Result<()> {
         let send = |piece: Self| {
             let Self { from, to, width, count } = piece;
             // SAFETY: the piece is part of the copy that the caller vouches for.
             unsafe {
+                // These also serve another library's memory that no other card can map.
+                if let Some([source, target]) = peers {
+                    let (to, from) = (to.device(), from.device());
+                    if count == 1 {
+                        return call!(
+                            driver.cuMemcpyPeerAsync(to, target, from, source, width, stream)
+                        );
+                    }
+                    // `CUDA_MEMCPY3D_PEER` has the contexts in the reserved fields.
+                    let (reserved0, reserved1) = (source.cast(), target.cast());
+                    let rows = CUDA_MEMCPY3D { reserved0, reserved1, ..piece.descriptor() };
+                    return call!(driver.cuMemcpy3DPeerAsync(&rows, stream));
+                }
                 match (count, from.on_host, to.on_host) {
                     (1, true, false) => {
                         call!(driver.cuMemcpyHtoDAsync_v2(to.device(), from.host(), width, stream))

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ucl_core::backend::{
     self, Access, Binary, Command, FftProblem, Foreign, HeldCommand, ImageLayout, MemoryKind,
+    downcast,
 };
 use ucl_core::{DeviceInfo, Error, ErrorKind, Result};
 
@@ -15,6 +16,7 @@ use crate::graph::Graph;
 use crate::image::{self, Image};
 use crate::info::Facts;
 use crate::module::Module;
+use crate::peer::Peers;
 use crate::program::Program;
 use crate::queue::Queue;
 use crate::{cufft, ptx, signature};
@@ -23,13 +25,19 @@ pub(crate) struct Device {
     context: Arc<Context>,
     compiler: Compiler,
     filler: Arc<Filler>,
+    peers: Peers,
 }
 
 impl Device {
     pub(crate) fn open(info: DeviceInfo, facts: Facts) -> Result<Self> {
         let compiler = Compiler::for_device(&facts);
         let context = Arc::new(Context::new(info, facts)?);
-        Ok(Self { filler: Arc::new(Filler::new(&context)), compiler, context })
+        Ok(Self {
+            filler: Arc::new(Filler::new(&context)),
+            compiler,
+            context,
+            peers: Peers::default(),
+        })
     }
 }
 
@@ -123,6 +131,10 @@ impl backend::Device for Device {
         }
         // SAFETY: the caller vouches for the commands.
         Ok(Some(Arc::new(unsafe { Graph::new(&self.context, &self.filler, commands) }?)))
+    }
+
+    fn reach(&self, other: &dyn backend::Device) -> Result<bool> {
+        downcast::<Self>(other).map_or(Ok(false), |it| self.peers.reach(&self.context, &it.context))
     }
 
     fn while_current(&self, work: &mut dyn FnMut()) -> Result<()> {

@@ -72,6 +72,12 @@ fn declarations_agree_with_the_header() {
         facts.push(format!("offsetof({name}, {field}) == {offset}"));
         facts.push(format!("sizeof({name}{{}}.{field}) == {size}"));
     }
+    // One struct of ours stands for both.
+    facts.push("sizeof(CUDA_MEMCPY3D_PEER) == sizeof(CUDA_MEMCPY3D)".into());
+    for (_, field, offset, _) in FIELDS.iter().filter(|it| it.0 == "CUDA_MEMCPY3D") {
+        let field = field.replace("reserved0", "srcContext").replace("reserved1", "dstContext");
+        facts.push(format!("offsetof(CUDA_MEMCPY3D_PEER, {field}) == {offset}"));
+    }
     for (name, sizes) in PARAMETERS {
         if header.contains(name) || !LATER.contains(name) {
             let sizes: Vec<_> = sizes.iter().map(usize::to_string).collect();

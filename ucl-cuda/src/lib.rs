@@ -40,6 +40,7 @@ mod nvrtc;
 #[cfg(test)]
 mod oldest;
 mod pause;
+mod peer;
 mod printing;
 mod program;
 mod ptx;

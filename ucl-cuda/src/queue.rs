@@ -16,6 +16,7 @@ use crate::fill::Filler;
 use crate::graph::Graph;
 use crate::image::{self, Image};
 use crate::pause::Pauser;
+use crate::peer;
 use crate::sys::*;
 use crate::{cufft, kernel};
 
@@ -83,7 +84,12 @@ impl Queue {
                         .inspect(|()| self.needs_context.store(true, Relaxed))
                 }
                 Command::Copy { from, to, width, rows } => Rows::new(from, to, width, rows)?
-                    .enqueue(driver, stream, self.context.facts.max_pitch),
+                    .enqueue(
+                        driver,
+                        stream,
+                        peer::contexts(from, to),
+                        self.context.facts.max_pitch,
+                    ),
                 Command::Fill { buffer, offset, bytes, pattern } => {
                     self.filler.with(buffer.handle() + offset, bytes, pattern, |fill| {
                         fill.enqueue(driver, stream)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ucl_core::backend::{
-    Access, Binary, Buffer, Compiler, Device, ImageLayout, MemoryKind, Program, Queue,
+    Access, Binary, Buffer, Compiler, Device, ImageLayout, MemoryKind, Program, Queue, downcast,
 };
 use ucl_core::{DeviceInfo, Result};
 
@@ -67,6 +67,10 @@ impl Device for HostDevice {
         problem: ucl_core::backend::FftProblem<'_>,
     ) -> Result<Arc<dyn ucl_core::backend::Fft>> {
         Ok(Arc::new(crate::fft::HostFft::new(problem, self.info.compute_units)))
+    }
+
+    fn reach(&self, other: &dyn Device) -> Result<bool> {
+        Ok(downcast::<Self>(other).is_ok())
     }
 
     fn queue(&self, _timed: bool) -> Result<Arc<dyn Queue>> {

@@ -2,17 +2,16 @@
 
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Parser;
 use ucl_examples::heat::options::{self, Options};
 use ucl_examples::heat::{scene, stencil::Stencil, strips};
+use ucl_mpi::Cluster;
 use ucl_mpi::mpi::traits::Communicator;
-use ucl_mpi::{Cluster, mpi};
 
 fn main() -> Result<()> {
     let options = Options::parse();
-    let (universe, _) =
-        mpi::initialize_with_threading(mpi::Threading::Funneled).context("cannot start MPI")?;
+    let universe = ucl_mpi::initialize()?;
     let world = universe.world();
     if let Err(error) = simulate(&world, &options) {
         // One write, so that the ranks' lines do not mix.
@@ -40,6 +39,6 @@ fn simulate(world: &impl Communicator, options: &Options) -> Result<()> {
     let began = Instant::now();
     let whole = strips::run(&cluster, &stencil, (&strip, height), steps, show)?;
     bar.inspect(|bar| bar.finish_and_clear());
-    let place = format!("{ranks} x {}", cluster.device().info().name);
+    let place = format!("{ranks} x {} ({})", cluster.device().info().name, cluster.route());
     whole.map_or(Ok(()), |whole| options.report(&whole, &place, began.elapsed()))
 }

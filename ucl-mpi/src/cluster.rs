@@ -9,8 +9,10 @@ use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Root};
 use ucl::{Device, Error, ErrorKind, Result};
 
+use crate::lifetime::{require_running, require_threads};
 use crate::placement;
 use crate::plan::failure_of;
+use crate::route::{self, Route};
 use crate::staging::Staging;
 
 /// This rank's part in a group of ranks: its device, and its messages to the others.
@@ -51,14 +53,39 @@ impl Cluster {
         open: impl FnOnce(&SimpleCommunicator) -> Result<Device>,
     ) -> Result<Self> {
         require_running()?;
+        require_threads()?;
         if ranks.test_inter() {
             let message = "a cluster cannot use an inter-communicator; merge it first";
             return Err(Error::new(ErrorKind::Invalid, message));
         }
         let ranks = ranks.duplicate();
-        let staging = agree(&ranks, open(&ranks).and_then(|device| Staging::new(&device)))?;
+        let prepare = |device| Ok((Staging::new(&device)?, Route::from_environment()?));
+        let (staging, demand) = agree(&ranks, open(&ranks).and_then(prepare))?;
         let (rank, size) = (ranks.rank(), ranks.size());
-        Ok(Self { communicator: ManuallyDrop::new(ranks), rank, size, staging })
+        let mut cluster = Self { communicator: ManuallyDrop::new(ranks), rank, size, staging };
+        // The host's memory gains nothing by going directly.
+        let is_cuda = cluster.device().info().backend() == "cuda";
+        let usual = if is_cuda { Route::Direct } else { Route::Staged };
+        let routed = cluster.set_route(demand.unwrap_or(usual));
+        let insisted =
+            routed.or_else(|why| demand.map_or(Ok(()), |_| Err(why.about("UCL_MPI_ROUTE"))));
+        cluster.agree(insisted).map(|()| cluster)
+    }
+
+    /// How messages reach MPI. Unless `UCL_MPI_ROUTE` names one, it starts as `Direct` on CUDA if
+    /// every rank's MPI says that it takes device memory, and otherwise as `Staged`.
+    pub fn route(&self) -> Route {
+        self.staging.route()
+    }
+
+    /// Chooses the route of later messages. All ranks call this. If one's MPI is not known to take
+    /// its device's memory, all get an error that says why, and nothing changes.
+    pub fn set_route(&mut self, route: Route) -> Result<()> {
+        require_running()?;
+        let lending = (route == Route::Direct).then(|| route::lending_queue(self.device()));
+        self.staging.lending = self.agree(lending.transpose())?;
+        self.staging.forget_spares();
+        Ok(())
     }
 
     /// This rank's device.
@@ -87,15 +114,6 @@ impl Cluster {
     }
 }
 
-/// MPI ends the process for a call outside its lifetime.
-fn require_running() -> Result<()> {
-    if mpi::environment::is_initialized() && !mpi::environment::is_finalized() {
-        return Ok(());
-    }
-    let message = "MPI is not running; keep the `Universe` from `mpi::initialize` alive";
-    Err(Error::new(ErrorKind::Unavailable, message))
-}
-
 fn agree<T>(ranks: &SimpleCommunicator, outcome: Result<T>) -> Result<T> {
     let (mine, mut first) = (if outcome.is_ok() { Rank::MAX } else { ranks.rank() }, 0);
     ranks.all_reduce_into(&mine, &mut first, SystemOperation::min());
@@ -121,6 +139,6 @@ impl Drop for Cluster {
 
 impl fmt::Debug for Cluster {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "rank {} of {} on {}", self.rank, self.size, self.device())
+        write!(f, "rank {} of {} on {}, {}", self.rank, self.size, self.device(), self.route())
     }
 }

@@ -6,11 +6,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use mpi::Rank;
 use mpi::topology::SimpleCommunicator;
-use mpi::traits::{Communicator, Destination, Equivalence, Source};
 use ucl::{Error, ErrorKind, MatrixView, MatrixViewMut, Memory, MemoryMut, Result};
 
 use crate::Cluster;
-use crate::plan::{self, DATA, Entry, Plan, failure_of};
+use crate::carry::{Chunk, carry, lending};
+use crate::plan::{self, Entry, FirstFailure, Plan, failure_of};
 use crate::staging::Stage;
 
 /// Sends and receives that happen together, so that no order among them can deadlock.
@@ -35,13 +35,10 @@ struct Message<'a, V> {
     is_lost: bool,
 }
 
-/// A rank that fails still plays its part to the end, or its peers would wait for ever.
-#[derive(Default)]
-struct FirstFailure(Option<Error>);
-
-impl FirstFailure {
-    fn note<T>(&mut self, outcome: Result<T>) -> Option<T> {
-        outcome.map_err(|error| self.0.get_or_insert(error)).ok()
+impl<V> Message<'_, V> {
+    fn chunk(&mut self, chunk: usize) -> Chunk<'_> {
+        let len = self.stage.range(chunk).len();
+        Chunk { peer: self.peer, len, slot: (!self.is_lost).then(|| self.stage.slot(chunk)) }
     }
 }
 
@@ -70,7 +67,7 @@ impl<'a> Exchange<'a> {
         let Some(peer) = self.existing(to.into()) else { return self };
         self.plans.entry(peer).or_default().sends.push(Entry::of(memory));
         let memory = memory.byte_rows();
-        let stage = self.failure.note(self.cluster.staging.stage(memory));
+        let stage = self.failure.note(self.cluster.staging.stage(memory, self.cluster.route()));
         self.sends.extend(stage.map(|stage| Message { peer, memory, stage, is_lost: false }));
         self
     }
@@ -84,7 +81,8 @@ impl<'a> Exchange<'a> {
         let Some(peer) = self.existing(from.into()) else { return self };
         self.plans.entry(peer).or_default().receives.push(Entry::of(memory));
         let memory = memory.byte_rows_mut();
-        let stage = self.failure.note(self.cluster.staging.stage(memory.view()));
+        let stage =
+            self.failure.note(self.cluster.staging.stage(memory.view(), self.cluster.route()));
         self.receives.extend(stage.map(|stage| Message { peer, memory, stage, is_lost: false }));
         self
     }
@@ -103,11 +101,24 @@ impl<'a> Exchange<'a> {
             let outcome = catch_unwind(AssertUnwindSafe(submit));
             self.failure.note(outcome.unwrap_or_else(|panic| Err(Error::from_panic(panic))));
         }
-        let ranks = self.cluster.communicator()?;
+        let (cluster, mut failure) = (self.cluster, std::mem::take(&mut self.failure));
+        let ranks = cluster.communicator()?;
+        // While it waits for a plan, MPI may already need the context for a faster peer's data.
+        lending(cluster.staging.lending.as_ref(), &mut failure, |_, failure| {
+            self.failure = std::mem::take(failure);
+            self.complete(ranks);
+            *failure = std::mem::take(&mut self.failure);
+        });
+        drop(self);
+        // A slot may be left with failed data.
+        failure.0.map_or(Ok(()), Err).inspect_err(|_| cluster.staging.forget_spares())
+    }
+
+    fn complete(&mut self, ranks: &SimpleCommunicator) {
         let plans: Vec<_> = std::mem::take(&mut self.plans).into_iter().collect();
         let verdicts = plan::compare(ranks, &plans, self.failure.0.as_ref().map_or(Ok(()), Err));
-        if let Some(error) = self.failure.0 {
-            return Err(error);
+        if self.failure.0.is_some() {
+            return;
         }
         for ((peer, _), verdict) in plans.iter().zip(verdicts) {
             if self.failure.note(verdict).is_none() {
@@ -124,7 +135,6 @@ impl<'a> Exchange<'a> {
             self.fetch(chunk + 1);
             self.carry(ranks, chunk);
         }
-        self.failure.0.map_or(Ok(()), Err)
     }
 
     fn existing(&mut self, peer: Option<Rank>) -> Option<Rank> {
@@ -142,44 +152,12 @@ impl<'a> Exchange<'a> {
         }
     }
 
-    /// Moves one chunk of every message. An empty one stands for a chunk that the device lost.
+    /// Moves one chunk of every message.
     fn carry(&mut self, ranks: &SimpleCommunicator, chunk: usize) {
         let Self { cluster, sends, receives, failure, .. } = self;
-        let outgoing: Vec<_> = (sends.iter_mut())
-            .map(|Message { peer, stage, is_lost, .. }| {
-                let len = stage.range(chunk).len();
-                (*peer, len, failure.note(stage.slot(chunk).host()).filter(|_| !*is_lost))
-            })
-            .collect();
-        let mut incoming: Vec<_> = (receives.iter_mut())
-            .map(|Message { peer, stage, .. }| {
-                let len = stage.range(chunk).len();
-                // Without its slot, a chunk still needs somewhere to land.
-                let slot = failure.note(stage.slot(chunk).host_mut()).ok_or_else(|| vec![0; len]);
-                (*peer, len, slot)
-            })
-            .collect();
-        let arrived: Vec<bool> = mpi::request::scope(|scope| {
-            let receiving: Vec<_> = (incoming.iter_mut())
-                .map(|(peer, len, slot)| {
-                    let room = match slot {
-                        Ok(guard) => &mut guard[..*len],
-                        Err(spare) => &mut spare[..],
-                    };
-                    ranks.process_at_rank(*peer).immediate_receive_into_with_tag(scope, room, DATA)
-                })
-                .collect();
-            let sending: Vec<_> = (outgoing.iter())
-                .map(|(peer, len, slot)| {
-                    let bytes = slot.as_ref().map_or(&[][..], |guard| &guard[..*len]);
-                    ranks.process_at_rank(*peer).immediate_send_with_tag(scope, bytes, DATA)
-                })
-                .collect();
-            sending.into_iter().for_each(|request| request.wait_without_status());
-            let statuses = receiving.into_iter().map(|request| request.wait());
-            statuses.map(|status| status.count(u8::equivalent_datatype()) > 0).collect()
-        });
-        drop(incoming);
+        let outgoing = sends.iter_mut().map(|message| message.chunk(chunk)).collect();
+        let incoming = receives.iter_mut().map(|message| message.chunk(chunk)).collect();
+        let arrived = carry(ranks, cluster.staging.lending.as_ref(), failure, [outgoing, incoming]);
         for (Message { peer, memory, stage, .. }, arrived) in receives.iter_mut().zip(arrived) {
             let delivered = match arrived {
                 true => stage.deliver(chunk, memory),

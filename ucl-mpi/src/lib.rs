@@ -1,9 +1,9 @@
 //! ucl across MPI ranks: a device for each rank, messages of device memory, and halo exchanges.
 //!
 //! ```no_run
-//! use ucl_mpi::{Cluster, Operation, mpi};
+//! use ucl_mpi::{Cluster, Operation};
 //!
-//! let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Funneled).unwrap();
+//! let universe = ucl_mpi::initialize()?;
 //! let cluster = Cluster::open_default(&universe.world())?;
 //! let (rank, ranks, queue) = (cluster.rank(), cluster.size(), cluster.device().queue()?);
 //!
@@ -15,22 +15,27 @@
 //! # Ok::<(), ucl::Error>(())
 //! ```
 //!
-//! Data goes through pinned host memory, so MPI needs no support for GPUs.
+//! A CUDA-aware MPI gets device memory, and any other gets pinned host memory: see [`Route`].
 
+mod carry;
 mod cluster;
 mod combine;
 mod exchange;
 mod fields;
+mod lifetime;
 mod placement;
 mod plan;
 mod reduce;
+mod route;
 mod staging;
 
 pub use cluster::Cluster;
 pub use combine::Operation;
 pub use exchange::Exchange;
+pub use lifetime::initialize;
 pub use mpi;
 pub use reduce::Number;
+pub use route::Route;
 
 /// The manual's examples that need this crate.
 #[cfg(doctest)]

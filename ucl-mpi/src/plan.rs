@@ -168,6 +168,16 @@ fn require_fit(
     Err(Error::new(ErrorKind::Invalid, message))
 }
 
+/// A rank that fails still plays its part to the end, or its peers would wait for ever.
+#[derive(Default)]
+pub struct FirstFailure(pub Option<Error>);
+
+impl FirstFailure {
+    pub fn note<T>(&mut self, outcome: Result<T>) -> Option<T> {
+        outcome.map_err(|error| self.0.get_or_insert(error)).ok()
+    }
+}
+
 /// The error for a failure on another rank.
 pub(crate) fn failure_of(rank: Rank, reason: &str) -> Error {
     Error::new(ErrorKind::Fault, format!("rank {rank} failed: {reason}"))

@@ -9,6 +9,7 @@ use ucl::{Error, ErrorKind, Memory, MemoryMut, Queue, Result};
 use crate::Cluster;
 use crate::combine::{Combine, Operation};
 use crate::plan::Contents;
+use crate::route::Route;
 
 /// An integer of 8 to 64 bits, `f32` or `f64`. To reduce vectors or complex sums, cast a view.
 pub trait Number: Combine {}
@@ -40,9 +41,10 @@ impl Cluster {
         ranks.process_at_rank(0).broadcast_into(bytemuck::bytes_of_mut(&mut first));
         let mut memory = memory.byte_rows_mut();
         let prepared = require_same(mine, first, ranks.rank()).and_then(|()| {
-            let mut terms = self.staging.stage(memory.view())?;
+            // The host combines, whatever the route of messages.
+            let mut terms = self.staging.stage(memory.view(), Route::Staged)?;
             terms.fetch(0, memory.view())?;
-            Ok((terms, self.staging.stage(memory.view())?))
+            Ok((terms, self.staging.stage(memory.view(), Route::Staged)?))
         });
         let (mut terms, mut results) = self.agree(prepared)?;
         let (mut delivered, mut has_changed) = (Ok(()), false);
@@ -50,7 +52,7 @@ impl Cluster {
             let bytes = terms.range(chunk);
             let guards = delivered.clone().and_then(|()| {
                 terms.fetch(chunk + 1, memory.view())?;
-                Ok((terms.slot(chunk).host()?, results.slot(chunk).host_mut()?))
+                Ok((terms.slot(chunk).pinned()?.host()?, results.slot(chunk).pinned()?.host_mut()?))
             });
             let (from, mut to) = self.agree(guards)?;
             let from = bytemuck::cast_slice(&from[..bytes.len()]);

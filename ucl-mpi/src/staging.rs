@@ -1,9 +1,17 @@
-//! Moving a message between the device and pinned memory, a chunk at a time.
+//! Moving a message between its own memory and the slots that MPI gets, a chunk at a time.
+//!
+//! Slots on the device close a block's gaps, and are few and lasting allocations of the plainest kind,
+//! which suits CUDA's IPC and the caches in which MPI keeps its registrations.
 
 use std::cell::RefCell;
 use std::ops::Range;
 
-use ucl::{Device, Error, MatrixView, MatrixViewMut, Pinned, Queue, Result, Submit};
+use ucl::{
+    Buffer, Device, Error, ErrorKind, MatrixView, MatrixViewMut, Pinned, Queue, Result, Submit,
+    ViewMut,
+};
+
+use crate::route::Route;
 
 /// The most that one MPI call carries. It holds whole numbers of any type.
 const CHUNK_BYTES: usize = 4 << 20;
@@ -11,19 +19,52 @@ const CHUNK_BYTES: usize = 4 << 20;
 /// The most buffers kept between calls: enough for the 26 neighbours of a box, both ways.
 const MOST_SPARES: usize = 64;
 
-/// The queue for transfers, and the pinned buffers that are not in use.
+/// Holds a chunk for MPI.
+pub enum Slot {
+    Host(Pinned<u8>),
+    Device(Buffer<u8>),
+}
+
+impl Slot {
+    fn view(&mut self) -> ViewMut<'_, u8> {
+        match self {
+            Self::Host(pinned) => pinned.view_mut(),
+            Self::Device(buffer) => buffer.view_mut(),
+        }
+    }
+
+    /// Its memory, if it is of a stage for [`Route::Staged`].
+    pub fn pinned(&mut self) -> Result<&mut Pinned<u8>> {
+        match self {
+            Self::Host(pinned) => Ok(pinned),
+            Self::Device(_) => Err(Error::new(ErrorKind::Invalid, "the slot is on the device")),
+        }
+    }
+}
+
+/// The queue for transfers, and the slots that are not in use.
 pub struct Staging {
     queue: Queue,
-    spares: RefCell<Vec<Pinned<u8>>>,
+    /// Set on the direct route.
+    pub lending: Option<Queue>,
+    spares: RefCell<Vec<Slot>>,
 }
 
 impl Staging {
     pub fn new(device: &Device) -> Result<Self> {
-        Ok(Self { queue: device.queue()?, spares: RefCell::default() })
+        Ok(Self { queue: device.queue()?, lending: None, spares: RefCell::default() })
     }
 
     pub fn device(&self) -> &Device {
         self.queue.device()
+    }
+
+    pub fn route(&self) -> Route {
+        if self.lending.is_some() { Route::Direct } else { Route::Staged }
+    }
+
+    pub fn forget_spares(&self) {
+        self.spares.take();
     }
 
     /// Makes `memory` read as failed, as only a part of its new contents came.
@@ -35,18 +76,24 @@ impl Staging {
     }
 
     /// Room for a message as large as `memory`.
-    pub fn stage(&self, memory: MatrixView<'_, u8>) -> Result<Stage<'_>> {
+    pub fn stage(&self, memory: MatrixView<'_, u8>, route: Route) -> Result<Stage<'_>> {
         let bytes = memory.rows() * memory.columns();
         let len = bytes.min(CHUNK_BYTES).next_power_of_two();
         let take = |_| {
             let mut spares = self.spares.borrow_mut();
-            match spares.iter().position(|spare| spare.len() == len) {
-                Some(index) => {
+            let fits = |spare: &Slot| match spare {
+                Slot::Host(pinned) => route == Route::Staged && pinned.len() == len,
+                Slot::Device(buffer) => route == Route::Direct && buffer.len() == len,
+            };
+            match (spares.iter().position(fits), route) {
+                (Some(index), _) => {
                     // Failed data of an earlier message must not fail this one.
                     let mut spare = spares.remove(index);
-                    self.queue.will_overwrite(&mut spare).map(|()| spare)
+                    self.queue.will_overwrite(&mut spare.view())?;
+                    Ok(spare)
                 }
-                None => self.queue.pinned(len),
+                (None, Route::Staged) => self.queue.pinned(len).map(Slot::Host),
+                (None, Route::Direct) => self.queue.zeros(len).map(Slot::Device),
             }
         };
         let slots = (0..bytes.div_ceil(CHUNK_BYTES).min(2)).map(take).collect::<Result<_>>()?;
@@ -54,12 +101,12 @@ impl Staging {
     }
 }
 
-/// One message's pinned memory. Chunks alternate between two slots, so that the device copies one while
+/// One message's slots. Chunks alternate between two, so that the device copies one while
 /// MPI carries the other.
 pub struct Stage<'a> {
     staging: &'a Staging,
     bytes: usize,
-    slots: Vec<Pinned<u8>>,
+    slots: Vec<Slot>,
 }
 
 impl Stage<'_> {
@@ -73,7 +120,7 @@ impl Stage<'_> {
     }
 
     /// The buffer whose start holds `chunk`.
-    pub fn slot(&mut self, chunk: usize) -> &mut Pinned<u8> {
+    pub fn slot(&mut self, chunk: usize) -> &mut Slot {
         &mut self.slots[chunk % 2]
     }
 
@@ -81,7 +128,7 @@ impl Stage<'_> {
     pub fn fetch(&mut self, chunk: usize, from: MatrixView<'_, u8>) -> Result<()> {
         let queue = &self.staging.queue;
         blocks(self.range(chunk), from.columns()).try_for_each(|Block { rows, columns, packed }| {
-            queue.copy(&from.block(rows, columns)?, &mut self.slot(chunk).slice_mut(packed)?)
+            queue.copy(&from.block(rows, columns)?, &mut self.slot(chunk).view().slice_mut(packed)?)
         })
     }
 
@@ -89,7 +136,7 @@ impl Stage<'_> {
     pub fn deliver(&mut self, chunk: usize, to: &mut MatrixViewMut<'_, u8>) -> Result<()> {
         let (queue, width) = (&self.staging.queue, to.columns());
         blocks(self.range(chunk), width).try_for_each(|Block { rows, columns, packed }| {
-            queue.copy(&self.slot(chunk).slice(packed)?, &mut to.block_mut(rows, columns)?)
+            queue.copy(&self.slot(chunk).view().slice(packed)?, &mut to.block_mut(rows, columns)?)
         })
     }
 }

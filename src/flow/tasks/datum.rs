@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::line::Mode;
 use crate::flow::threads::lock;
-use crate::{BoundKernel, Buffer, DataType, DynArg, Pod, Queue, Result, TypeLayout};
+use crate::{BoundKernel, Buffer, DataType, DynArg, Memory, Pod, Queue, Result, TypeLayout};
 
 /// Keeps a replica on its device while a clone lives. It says whether the replica was used lately.
 pub(super) type Pin = Arc<AtomicBool>;
@@ -36,7 +36,7 @@ pub(super) struct Datum {
     residence: Mutex<Residence>,
 }
 
-/// Every replica is current. Where there are two, the host has the contents too.
+/// Every replica is current.
 struct Residence {
     on_host: bool,
     /// All zeros, which a device makes faster than it receives.
@@ -127,6 +127,8 @@ impl Datum {
         let blank = residence.blank || !mode.reads();
         if blank {
             queue.zero(&mut buffer)?;
+        } else if let Some(near) = residence.direct_source(queue)? {
+            queue.copy(near, &mut buffer)?;
         } else {
             self.download(&mut residence)?;
             // SAFETY: no other task writes while this one's claim is granted.
@@ -213,6 +215,16 @@ impl Datum {
 }
 
 impl Residence {
+    /// A replica that `queue` can copy without a download.
+    fn direct_source(&self, queue: &Queue) -> Result<Option<&Buffer<u8>>> {
+        for Replica { buffer, .. } in self.replicas.iter().filter(|_| !self.on_host) {
+            if queue.device().copies_directly_from(buffer.device())? {
+                return Ok(Some(buffer));
+            }
+        }
+        Ok(None)
+    }
+
     fn on(&mut self, device: usize) -> Option<&mut Replica> {
         self.replicas.iter_mut().find(|replica| replica.device == device)
     }

@@ -19,7 +19,8 @@ pub(crate) const INLINE_ARGUMENTS: usize = 64;
 pub enum Command<'a> {
     /// Runs a kernel.
     Launch(Launch<'a>),
-    /// Copies rows between places that do not overlap, at most one of them on the host.
+    /// Copies rows between places that do not overlap, at most one of them on the host. The source
+    /// may be of a device that this one [reaches](super::Device::reach).
     Copy {
         /// Where the first row is.
         from: Place<'a>,

@@ -166,6 +166,12 @@ pub trait Device: Any + Send + Sync {
         Ok(None)
     }
 
+    /// Lets its queues copy from the `MemoryKind::Device` buffers of `other`, if the driver can do
+    /// so without the host, and gives whether they may. It is asked before each such copy.
+    fn reach(&self, _other: &dyn Device) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Calls `work` once, with the context current on this thread if the driver has such a notion.
     /// Like every other call and drop, it leaves the thread's context as it was.
     fn while_current(&self, work: &mut dyn FnMut()) -> Result<()> {

@@ -42,6 +42,7 @@ pub(crate) struct DeviceState {
     pub kept_programs: Kept,
     pub default_queue: Mutex<Option<Arc<QueueState>>>,
     pub null_queue: Mutex<Option<Arc<QueueState>>>,
+    pub peer_queue: Mutex<Option<Arc<QueueState>>>,
 }
 
 /// A [`Device`] that does not keep it open, made by [`Device::downgrade`].
@@ -76,6 +77,7 @@ impl Device {
             kept_programs: Kept::default(),
             default_queue: Mutex::default(),
             null_queue: Mutex::default(),
+            peer_queue: Mutex::default(),
         }))
     }
 
@@ -151,7 +153,7 @@ impl Device {
 impl Drop for DeviceState {
     fn drop(&mut self) {
         drop(std::mem::take(&mut self.kept_programs));
-        let queues = [&mut self.default_queue, &mut self.null_queue]
+        let queues = [&mut self.default_queue, &mut self.null_queue, &mut self.peer_queue]
             .map(|queue| crate::sync::exclusive(queue).take());
         // These must outlive the work, so they leak if no thread can see it out.
         let parts =

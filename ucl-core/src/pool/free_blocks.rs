@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use super::Block;
 use crate::backend::Access;
@@ -105,8 +106,24 @@ impl FreeBlocks {
         surplus
     }
 
-    pub(super) fn take_all(&mut self) -> Vec<Block> {
-        self.free_bytes = 0;
-        std::mem::take(&mut self.bins).into_values().flatten().map(|(_, block)| *block).collect()
+    /// The blocks that share no allocation with one in use, and whether `slab` shares none either.
+    pub(super) fn take_unshared(&mut self, slab: Option<&Block>) -> (Vec<Block>, bool) {
+        let allocation = |block: &Block| block.keeps.as_ref().map(|it| Arc::as_ptr(it).addr());
+        let mut in_use = BTreeMap::new();
+        for block in self.bins.values().flatten().map(|(_, block)| &**block).chain(slab) {
+            let holders = block.keeps.as_ref().map_or(1, Arc::strong_count);
+            let others = in_use.entry(allocation(block)).or_insert(holders);
+            *others = others.saturating_sub(1);
+        }
+        let is_idle = |block: &Block| in_use[&allocation(block)] == 0;
+        let mut idle = Vec::new();
+        for bin in self.bins.values_mut() {
+            let (gone, kept): (Bin, Bin) = bin.drain(..).partition(|(_, block)| is_idle(block));
+            idle.extend(gone.into_iter().map(|(_, block)| *block));
+            *bin = kept;
+        }
+        self.bins.retain(|_, bin| !bin.is_empty());
+        self.free_bytes -= idle.iter().map(|block| block.size as u64).sum::<u64>();
+        (idle, slab.is_some_and(is_idle))
     }
 }

@@ -285,12 +285,18 @@ impl Pools {
         self.timeline.release_after(Some(&history), block);
     }
 
-    /// Gives every free block back to the driver, waiting for the work that still uses them.
+    /// Gives free blocks back to the driver, waiting for the work that still uses them. Those in a
+    /// slab that has to stay are kept for reuse.
     pub(crate) fn trim(&self) -> Result<()> {
         require_free_caller()?;
+        // A block on its way out would pass for one in use.
+        self.timeline.wait_for_releases();
         for pool in &self.kinds {
-            let (slab, free) = (lock(&pool.slab).take(), lock(&pool.free).take_all());
-            drop(slab);
+            let mut slab = lock(&pool.slab);
+            let (free, is_slab_idle) =
+                lock(&pool.free).take_unshared(slab.as_ref().map(|it| &it.0));
+            let idle = slab.take_if(|_| is_slab_idle);
+            drop((slab, idle));
             free.into_iter().for_each(|block| self.release(block));
         }
         self.timeline.wait_for_releases();

@@ -70,6 +70,12 @@ impl Device {
         )
     }
 
+    /// For its part in the copies that other devices' queues are asked for.
+    pub(super) fn peer_queue(&self) -> Result<Queue> {
+        let options = QueueOptions { non_blocking: true, ..QueueOptions::default() };
+        self.lasting_queue(&self.0.peer_queue, options)
+    }
+
     /// Uses another library's in-order `CUstream` or `cl_command_queue`, and never destroys it.
     ///
     /// # Safety

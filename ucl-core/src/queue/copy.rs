@@ -2,6 +2,7 @@
 
 use bytemuck::Pod;
 
+use super::peer;
 use super::slices::zeroed_vec;
 use crate::backend::{Command, MemoryKind};
 use crate::memory::{HostAccess, Region};
@@ -20,7 +21,8 @@ impl Queue {
     /// rows one after another.
     ///
     /// Within a device, and between it and its pinned memory, this returns at once. One side may
-    /// belong to any other device: that copy goes through the host, and waits for `from`.
+    /// belong to any other device. That copy waits for `from`, and goes through the host unless
+    /// it can go [directly](Device::copies_directly_from).
     pub fn copy<T: Pod>(
         &self,
         from: &impl Memory<Element = T>,
@@ -116,6 +118,9 @@ impl Queue {
             return unsafe {
                 self.submit_transfer(Some(from), to, copy_label(from, to), &commands)
             };
+        }
+        if conversion.is_plain() && peer::serves(from, to)? {
+            return peer::copy(self, from, to);
         }
         let queue_of = |device: &Device| {
             if device == self.device() { Ok(self.clone()) } else { device.default_queue() }

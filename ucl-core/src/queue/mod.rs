@@ -16,6 +16,7 @@ mod launch;
 mod lend;
 mod memory;
 mod memory_builder;
+mod peer;
 mod pending;
 mod recent;
 mod resize;

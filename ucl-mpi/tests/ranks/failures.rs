@@ -13,7 +13,8 @@ pub fn failed_driver_call_gives_no_hang_and_no_wrong_data(sound: &Cluster) -> Re
         let mut errors = 0;
         for passes in 0.. {
             let device = failing.bare().device(Settings::plain());
-            let cluster = Cluster::with_device(&SimpleCommunicator::world(), &device)?;
+            let mut cluster = Cluster::with_device(&SimpleCommunicator::world(), &device)?;
+            cluster.set_route(sound.route())?;
             let (queue, value) = (device.queue()?, |rank| 2 * passes as i32 + rank + 1);
             let (mut mine, mut theirs) = (queue.zeros::<i32>(len)?, queue.zeros::<i32>(len)?);
             queue.fill(&mut mine, value(rank))?;

@@ -1,12 +1,14 @@
 //! Runs each case on each device, by starting this same binary under `mpirun`.
 //!
-//! It needs no other file. `UCL_TEST_DEVICES` names the devices, and `MPIRUN` the launcher.
+//! It needs no other file. `UCL_TEST_DEVICES` names the devices, and `MPIRUN` the launcher. A case runs
+//! by each route that MPI takes, and `UCL_TEST_REQUIRE=direct` fails it on CUDA unless that is both.
 
 mod devices;
 mod failures;
 mod heat;
 mod messages;
 mod reductions;
+mod routes;
 
 use std::env;
 use std::fmt::Debug;
@@ -15,9 +17,10 @@ use std::process::{Command, ExitCode, Stdio};
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use ucl::{ErrorKind, Result};
-use ucl_mpi::{Cluster, mpi};
+use ucl_mpi::{Cluster, Route, mpi};
 
 const CASE: &str = "UCL_TEST_CASE";
+const ONE_THREAD: &str = "mpi_for_one_thread_is_refused";
 const PASSED: &str = "this rank passed";
 
 type Case = (&'static str, usize, fn(&Cluster) -> Result<()>);
@@ -48,6 +51,9 @@ const CASES: &[Case] = cases![
     reductions::block_of_several_chunks_is_reduced_in_place on 2,
     reductions::disagreement_is_an_error_on_every_rank on 3,
     reductions::reproducible_sum_is_the_same_for_any_number_of_ranks on 1 4,
+    routes::direct_route_needs_no_pinned_memory_or_says_why_not on 2,
+    routes::spoiled_data_is_not_sent_and_harms_no_later_message on 2,
+    routes::only_the_thread_that_started_mpi_makes_a_cluster on 1,
     failures::failed_driver_call_gives_no_hang_and_no_wrong_data on 2,
     heat::strips_give_the_bits_of_one_device on 1 2 4,
 ];
@@ -74,6 +80,7 @@ fn main() -> ExitCode {
             trials.push(trial.with_ignored_flag(is_large).with_kind(kind));
         }
     }
+    trials.push(Trial::test(ONE_THREAD, || launch(ONE_THREAD, 1, "host", &env::temp_dir())));
     libtest_mimic::run(&arguments, trials).exit_code()
 }
 
@@ -83,7 +90,7 @@ fn launch(case: &str, ranks: usize, device: &str, cache: &Path) -> Result<(), Fa
     mpirun.args(["--oversubscribe", "--bind-to", "none", "--timeout", "300", "-n"]);
     mpirun.arg(ranks.to_string()).arg(env::current_exe()?).stdin(Stdio::null());
     mpirun.env(CASE, case).env("UCL_DEVICE", device).env("OMPI_MCA_mpi_yield_when_idle", "1");
-    mpirun.env_remove("UCL_CACHE").env_remove("UCL_CHECK");
+    mpirun.env_remove("UCL_CACHE").env_remove("UCL_CHECK").env_remove("UCL_MPI_ROUTE");
     mpirun.env("UCL_CACHE_DIR", if case.ends_with("compile_once") { empty.path() } else { cache });
     if case.ends_with("in_turn") {
         mpirun.env("POCL_DEVICES", "pthread pthread");
@@ -105,10 +112,23 @@ fn run_rank(name: &str) -> ExitCode {
         eprintln!("{panic}");
         std::process::exit(1);
     }));
-    let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Funneled).unwrap();
-    let cluster = Cluster::open_default(&universe.world()).unwrap();
+    if name == ONE_THREAD {
+        let _universe = mpi::initialize();
+        routes::mpi_for_one_thread_is_refused();
+        println!("{PASSED}");
+        return ExitCode::SUCCESS;
+    }
+    let universe = ucl_mpi::initialize().unwrap();
+    let mut cluster = Cluster::open_default(&universe.world()).unwrap();
     let (.., case) = CASES.iter().find(|case| case.0 == name).unwrap();
+    cluster.set_route(Route::Staged).unwrap();
     case(&cluster).unwrap();
+    let insists = env::var("UCL_TEST_REQUIRE").is_ok_and(|it| it.contains("direct"));
+    match cluster.set_route(Route::Direct) {
+        Err(why) => assert!(!(insists && cluster.device().info().backend() == "cuda"), "{why}"),
+        Ok(()) if name.ends_with("compile_once") => {}
+        Ok(()) => case(&cluster).unwrap(),
+    }
     // A cluster that outlives MPI refuses work and drops quietly.
     drop(universe);
     assert_fails(cluster.agree(Ok(())), ErrorKind::Unavailable, "MPI is not running");

@@ -69,6 +69,10 @@ impl Layer for Holding {
         self.while_busy(|| unsafe { self.runner.run(&poison) })
     }
 
+    fn takes_peers(&self) -> bool {
+        false
+    }
+
     fn own_queue(&self) -> Option<Arc<dyn backend::Queue>> {
         let number = self.scheduler.open_queue(self.runner.bare.info().id.as_str().into());
         Some(Arc::new(Queue { device: self.clone(), number }))

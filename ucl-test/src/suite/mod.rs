@@ -44,6 +44,7 @@ mod matrices;
 mod misuse;
 mod npy;
 mod offsets;
+mod peers;
 mod pool;
 mod programs;
 mod queues;
@@ -62,7 +63,7 @@ mod tune;
 
 cases![
     modules: devices, programs, saved, cuda, cuda_c, cuda_cpp, arguments, structs, shapes, offsets, buffers, queues, matrices, staging,
-    host_memory, images, image_writes, textures, interop, pool, host_functions, graphs, chains, tracing, checking, faulty, races, bounds, cache, disks, npy, lifetimes,
+    host_memory, images, image_writes, textures, interop, peers, pool, host_functions, graphs, chains, tracing, checking, faulty, races, bounds, cache, disks, npy, lifetimes,
     language, builtins, algo, fft, flow, tune, rules, explored, blame, spoiled, casts, guest, misuse, toolchain,
     surroundings, dynamic,
 ];

@@ -11,6 +11,7 @@ cases![
     freed_pinned_block_waits_for_its_upload,
     limit_is_met_by_releasing_the_cache,
     small_buffer_fits_under_a_small_limit,
+    trim_keeps_the_room_in_a_page_that_stays,
     out_of_memory_gives_the_sizes_and_does_no_harm,
     memory_stays_flat_over_a_million_allocations,
 ];
@@ -92,6 +93,21 @@ fn limit_is_met_by_releasing_the_cache(cx: &Context) -> Outcome {
 fn small_buffer_fits_under_a_small_limit(cx: &Context) -> Outcome {
     cx.device().pool().set_limit(Some(64 << 10))?;
     assert_eq!(cx.queue().download(&cx.queue().upload(&[1, 2])?)?, [1, 2]);
+    Ok(())
+}
+
+fn trim_keeps_the_room_in_a_page_that_stays(cx: &Context) -> Outcome {
+    let mut kept = Vec::new();
+    for _ in 0..20 {
+        kept.push(cx.queue().zeros::<u8>(100)?);
+        drop(cx.queue().zeros::<u8>(MIB / 4)?);
+        cx.device().pool().trim()?;
+    }
+    let [in_use, cached, _] = usage(cx);
+    assert_eq!(in_use + cached, 2.0);
+    drop(kept);
+    cx.device().pool().trim()?;
+    assert_eq!(usage(cx)[..2], [0.0; 2]);
     Ok(())
 }
 

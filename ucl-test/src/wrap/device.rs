@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ucl::backend::{
     self, Access, Binary, Compiler, FftProblem, Foreign, HeldCommand, ImageLayout, MemoryKind,
-    Options, Target, Unit,
+    Options, Target, Unit, downcast,
 };
 use ucl::{DeviceInfo, Result};
 
@@ -174,6 +174,15 @@ impl backend::Device for Device {
         // SAFETY: they are the caller's commands, with the objects that their wrappers keep alive.
         let graph = unsafe { self.inner.graph(&commands) }?;
         Ok(graph.map(|inner| Arc::new(Graph { inner, tie: self.tie(Object::Graph) }) as _))
+    }
+
+    fn reach(&self, other: &dyn backend::Device) -> Result<bool> {
+        match downcast::<Self>(other) {
+            Ok(other) if self.layer.takes_peers() && other.layer.takes_peers() => {
+                self.inner.reach(&*other.inner)
+            }
+            _ => Ok(false),
+        }
     }
 
     fn while_current(&self, work: &mut dyn FnMut()) -> Result<()> {

@@ -107,6 +107,11 @@ pub(crate) trait Layer: Send + Sync {
         Ok(())
     }
 
+    /// Whether another device's memory may be named in its queues' commands.
+    fn takes_peers(&self) -> bool {
+        true
+    }
+
     /// A queue to use instead of the device's. Its commands name wrapped objects, and no graphs.
     fn own_queue(&self) -> Option<Arc<dyn Queue>> {
         None
