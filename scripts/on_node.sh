@@ -5,7 +5,7 @@
 #   stencil     `ucl run` against NumPy
 #   stored      programs and tuning files that each released `ucl` saves here, run by today's
 #   languages   the tests and solvers of C, C++, Fortran and Geryon, then a launch from each beside Rust's
-#   mpi         ucl-mpi's tests and example
+#   mpi         ucl-mpi's tests and example by each route that MPIRUN's MPI takes, then the times of halos
 #   soak        a million operations from 16 threads, and a million intervals of a timer
 #   sanitizer   the conformance suite under compute-sanitizer; quicker after `tests`
 #   benchmarks  ucl-bench, with the words of BENCH_OPTIONS
@@ -117,13 +117,20 @@ languages() {
 
 mpi() {
   has "$here/tests/ucl-mpi.ranks" && has "${MPIRUN:-mpirun}" || return $SKIPPED
+  local two_ranks=("${MPIRUN:-mpirun}" --allow-run-as-root --oversubscribe --bind-to none -n 2)
+  local status=0 halo=$here/halo
+  [ -x "$halo" ] || halo=$here/debug/halo
   for device in "${devices[@]}"; do
     start "ranks $device" env UCL_TEST_DEVICES="$device" tests/ucl-mpi.ranks --test-threads 2
-    start "heat_mpi $device" "${MPIRUN:-mpirun}" --allow-run-as-root --oversubscribe \
-      --bind-to none -n 2 debug/heat_mpi --device "$device" --steps 300 \
+    start "heat_mpi $device" "${two_ranks[@]}" debug/heat_mpi --device "$device" --steps 300 \
       --output "$here/heat-$device.png"
   done
-  finish
+  finish || status=1
+  for device in "${devices[@]}"; do
+    start "halo $device" "${two_ranks[@]}" "$halo" "$device"
+    finish || status=1
+  done
+  return $status
 }
 
 soak() {

@@ -1092,7 +1092,8 @@ ucl_status ucl_read_rows(ucl_queue *queue, ucl_buffer *from, const ucl_host_rows
 // matrices have the same rows and columns; a vector stands for a matrix's rows one after another.
 //
 // Within a device, and between it and its pinned memory, this returns at once. A copy between
-// devices, or between pinned buffers, goes through the host and waits for `from`.
+// devices, or between pinned buffers, waits for `from`. It goes directly between CUDA devices where
+// the driver allows, and otherwise through the host.
 ucl_status ucl_buffer_copy(ucl_target *target, ucl_buffer *from, ucl_buffer *to);
 
 // ucl_buffer_copy of a slice of each, with no handles to make.

@@ -114,7 +114,8 @@ pub unsafe extern "C" fn ucl_read_rows(
 /// matrices have the same rows and columns; a vector stands for a matrix's rows one after another.
 ///
 /// Within a device, and between it and its pinned memory, this returns at once. A copy between
-/// devices, or between pinned buffers, goes through the host and waits for `from`.
+/// devices, or between pinned buffers, waits for `from`. It goes directly between CUDA devices where
+/// the driver allows, and otherwise through the host.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ucl_buffer_copy(
     target: *mut ucl_target,

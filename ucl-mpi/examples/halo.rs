@@ -58,7 +58,7 @@ fn median_seconds(cluster: &Cluster, len: usize) -> Result<f64> {
         times.push(began.elapsed().as_secs_f64());
         cluster.agree(Ok(()))?;
         for (halo, expected) in [(&east, value(right, 0)), (&west, value(left, 1))] {
-            ensure!(queue.download(halo)? == vec![expected; len], "a halo is wrong");
+            ensure!(queue.download(halo)? == [expected].repeat(len), "a halo is wrong");
         }
     }
     times.sort_by(f64::total_cmp);

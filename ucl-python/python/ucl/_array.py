@@ -271,7 +271,7 @@ class Array(_ucl.Buffer):
         """The streams that work on it has to follow, and those that have to follow that work."""
         if on.device is self.device:
             return self._streams()
-        # It is one side of a copy through the host.
+        # It is one side of a copy between devices.
         self.wait()
         return set(), set()
 
