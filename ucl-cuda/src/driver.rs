@@ -18,6 +18,12 @@ macro_rules! functions {
 
         #[cfg(test)]
         impl Functions {
+            #[cfg(target_os = "linux")]
+            pub(crate) fn none() -> Self {
+                // SAFETY: the C library is loaded already, and has none of the functions.
+                unsafe { Self::find(load_library("libc.so.6", "").unwrap()) }
+            }
+
             fn without(mut self, names: &[&str]) -> Self {
                 $(self.$name.take_if(|_| names.contains(&stringify!($name)));)*
                 self

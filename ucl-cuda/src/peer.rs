@@ -72,7 +72,6 @@ mod tests {
     use std::ffi::{c_int, c_uint};
 
     use ucl_core::ErrorKind;
-    use ucl_core::backend::load_library;
 
     use super::*;
     use crate::driver::Status;
@@ -91,10 +90,9 @@ mod tests {
 
     #[test]
     fn cards_are_joined_only_where_a_mock_driver_allows() {
-        // SAFETY: the C library is loaded already, and has none of the functions.
-        let mut driver = unsafe { Functions::find(load_library("libc.so.6", "").unwrap()) };
-        (driver.cuDeviceCanAccessPeer, driver.cuCtxEnablePeerAccess) =
-            (Some(can_access), Some(enable));
+        let mut driver = Functions::none();
+        driver.cuDeviceCanAccessPeer = Some(can_access);
+        driver.cuCtxEnablePeerAccess = Some(enable);
         // SAFETY: the mock follows no context.
         let open = |cards, status| unsafe {
             open_access(&driver, cards, std::ptr::without_provenance_mut(status))

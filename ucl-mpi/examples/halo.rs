@@ -9,9 +9,10 @@ use ucl_mpi::{Cluster, Route};
 const ROUNDS: usize = 21;
 
 fn main() -> Result<()> {
-    let universe = ucl_mpi::initialize()?;
-    let (world, name) = (universe.world(), std::env::args().nth(1));
-    if let Err(error) = compare(&world, name.as_deref().unwrap_or("default")) {
+    let name = std::env::args().nth(1).unwrap_or("default".into());
+    let universe = ucl_mpi::initialize_for(&name)?;
+    let world = universe.world();
+    if let Err(error) = compare(&world, &name) {
         eprintln!("error on rank {}: {error:#}", world.rank());
         world.abort(1);
     }

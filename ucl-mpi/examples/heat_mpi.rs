@@ -11,7 +11,7 @@ use ucl_mpi::mpi::traits::Communicator;
 
 fn main() -> Result<()> {
     let options = Options::parse();
-    let universe = ucl_mpi::initialize()?;
+    let universe = ucl_mpi::initialize_for(&options.device)?;
     let world = universe.world();
     if let Err(error) = simulate(&world, &options) {
         // One write, so that the ranks' lines do not mix.

@@ -32,7 +32,7 @@ mod staging;
 pub use cluster::Cluster;
 pub use combine::Operation;
 pub use exchange::Exchange;
-pub use lifetime::initialize;
+pub use lifetime::{initialize, initialize_for};
 pub use mpi;
 pub use reduce::Number;
 pub use route::Route;

@@ -4,10 +4,21 @@ use mpi::Threading;
 use mpi::environment::{self, Universe};
 use ucl::{Error, ErrorKind, Result};
 
+use crate::route;
+
+/// [`initialize_for`] the device that [`Cluster::open_default`](crate::Cluster::open_default) opens.
+pub fn initialize() -> Result<Universe> {
+    initialize_for("default")
+}
+
 /// Starts MPI for a process with threads, of which only this one calls it. MPI ends when the result
 /// drops.
-pub fn initialize() -> Result<Universe> {
-    let Some((universe, _)) = mpi::initialize_with_threading(Threading::Funneled) else {
+///
+/// If [`Cluster::open`](crate::Cluster::open) would give this rank a CUDA device for `name`, its
+/// context is current meanwhile. Without that, Open MPI takes device memory through the host.
+pub fn initialize_for(name: &str) -> Result<Universe> {
+    let start = || mpi::initialize_with_threading(Threading::Funneled);
+    let Some((universe, _)) = route::start_on_card(name, start) else {
         return Err(Error::new(ErrorKind::Invalid, "MPI was started before, and starts only once"));
     };
     require_threads().map(|()| universe)

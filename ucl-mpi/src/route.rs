@@ -54,7 +54,9 @@ pub fn lending_queue(device: &Device) -> Result<Queue> {
         "cuda" => {
             Evidence::gather().objection().map_or(Ok(()), |why| Err(refuse(why)))?;
             if !is_first_card(&device.info().id)? {
-                return Err(refuse("it has had another GPU's, and keeps to one for each process"));
+                return Err(refuse(
+                    "it has met another GPU, and keeps to one for each process; give the device's name to `ucl_mpi::initialize_for`",
+                ));
             }
             // MPI may leave a copy under way on this stream, which no other queue of ours follows.
             // SAFETY: it lasts as long as the context.
@@ -66,8 +68,28 @@ pub fn lending_queue(device: &Device) -> Result<Queue> {
 
 /// MPI makes streams and events in the first context that it meets, and frees them only as it ends.
 /// So that context is kept for good.
+static FIRST: OnceLock<Arc<dyn backend::Device>> = OnceLock::new();
+
+/// Calls `start` with this rank's card current, if that is known yet. A failure to open it is left
+/// for the cluster, which tells all ranks.
+pub fn start_on_card<R>(name: &str, start: impl Fn() -> Option<R>) -> Option<R> {
+    let card = || {
+        let is_alone = || ucl::devices_like(name).is_ok_and(|all| all.len() == 1).then_some(0);
+        let info = ucl::device_for_rank(name, &[ucl::node_rank().or_else(is_alone)?]).ok()?;
+        (info.backend() == "cuda").then(|| ucl::open_backend_device(&info.id).ok())?
+    };
+    let mut started = None;
+    if let Some(card) = query().and_then(|_| card())
+        && card.while_current(&mut || started = start()).is_ok()
+    {
+        // Even for an MPI with no use for it, as the cluster would only make the context anew.
+        _ = FIRST.set(card);
+        return started;
+    }
+    start()
+}
+
 fn is_first_card(id: &str) -> Result<bool> {
-    static FIRST: OnceLock<Arc<dyn backend::Device>> = OnceLock::new();
     if FIRST.get().is_none() {
         _ = FIRST.set(ucl::open_backend_device(id)?);
     }
@@ -89,7 +111,8 @@ impl Evidence {
     fn gather() -> Self {
         let maps = std::fs::read("/proc/self/maps").unwrap_or_default();
         Self {
-            answer: ask_mpi(),
+            // SAFETY: MPI is running.
+            answer: query().map(|ask| unsafe { ask() } == 1),
             libraries: String::from_utf8_lossy(&maps).into_owned(),
             layers: variable("OMPI_MCA_pml"),
             transports: variable("UCX_TLS"),
@@ -124,14 +147,11 @@ fn admits(list: &Option<String>, names: &[&str]) -> bool {
 }
 
 /// The function is an extension, and the program may run with another MPI than it was built with.
-fn ask_mpi() -> Option<bool> {
+fn query() -> Option<unsafe extern "C" fn() -> std::ffi::c_int> {
     #[cfg(unix)]
-    // SAFETY: Open MPI and MPICH declare it so, and MPI is running.
+    // SAFETY: Open MPI and MPICH declare it so, and the program is linked to its MPI.
     return unsafe {
-        let program = libloading::os::unix::Library::this();
-        let ask =
-            program.get::<unsafe extern "C" fn() -> std::ffi::c_int>("MPIX_Query_cuda_support");
-        ask.ok().map(|ask| ask() == 1)
+        libloading::os::unix::Library::this().get("MPIX_Query_cuda_support").ok().map(|it| *it)
     };
     #[cfg(not(unix))]
     None

@@ -1,5 +1,6 @@
-//! Launches. The usual one runs no Python code.
+//! Launches. The usual one runs no Python code, unless another library shares its memory.
 
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use smallvec::SmallVec;
@@ -61,25 +62,41 @@ impl Kernel {
             offset,
         )?;
         let on = own_queue.as_ref().and_then(|own| match queue {
-            Some(given) => given.cast::<Queue>().ok().map(Bound::get),
-            None => Some(own.get()),
+            Some(given) => given.cast::<Queue>().ok(),
+            None => Some(own.bind(py)),
         });
         if let Some(on) = on {
             let mut numbers = [[0; 8]; USUAL_ARGUMENTS];
             let mut all = SmallVec::<[_; USUAL_ARGUMENTS]>::new();
-            let signature = kernel.signature();
+            let (signature, mut has_shared) = (kernel.signature(), false);
             let parameters =
                 if signature.detail == Detail::Types { &signature.parameters[..] } else { &[] };
             for (index, (value, room)) in args.iter_borrowed().zip(&mut numbers).enumerate() {
-                let Some(arg) = usual(value, parameters.get(index), room) else { break };
+                let Some(arg) = usual(value, parameters.get(index), room, &mut has_shared) else {
+                    break;
+                };
                 all.push(arg);
             }
-            if all.len() == args.len() {
+            let all = &all[..];
+            let launch = || -> Result<()> {
+                let on = on.get();
                 on.pace(py)?;
-                let all = &all[..];
                 // SAFETY: Python's users answer for their kernels.
-                py.detach(|| unsafe { on.queue.launch(kernel, shape.0, all) })?;
-                return Ok(None);
+                Ok(py.detach(|| unsafe { on.queue.launch(kernel, shape.0, all) })?)
+            };
+            if all.len() == args.len() && !has_shared {
+                return launch().map(|()| None);
+            } else if all.len() == args.len() {
+                let is_shared = |it: &Bound<'_, PyAny>| {
+                    it.cast::<Buffer>().is_ok_and(|array| array.get().buffer.is_shared())
+                };
+                let shared = PyTuple::new(py, args.iter().filter(is_shared).collect::<Vec<_>>())?;
+                let streams = this.call_method1(intern!(py, "_meet"), (&shared, on))?;
+                if !streams.is_none() {
+                    launch()?;
+                    on.call_method1(intern!(py, "_leave"), (shared, streams))?;
+                    return Ok(None);
+                }
             }
         }
         Ok(Some(this.call_method1("_convert_and_launch", (args, shape, queue))?))
@@ -140,12 +157,13 @@ impl Kernel {
     }
 }
 
-/// `value` as an argument, unless Python has to convert it, order it or explain what is wrong.
+/// `value` as an argument, unless Python has to convert it or explain what is wrong.
 #[inline(always)]
 fn usual<'a>(
     value: Borrowed<'a, '_, PyAny>,
     parameter: Option<&Parameter>,
     room: &'a mut [u8; 8],
+    has_shared: &mut bool,
 ) -> Option<DynArg<'a>> {
     let data = parameter.map(|it| it.data);
     if let Some(DataType::Number { scalar, lanes: 1, .. }) = data
@@ -157,8 +175,8 @@ fn usual<'a>(
     if let Ok(array) = value.cast::<Buffer>() {
         let Buffer { buffer, row } = array.get();
         let arg = buffer.arg_for(parameter);
+        *has_shared |= buffer.is_shared();
         return match data {
-            _ if buffer.is_shared() => None,
             Some(DataType::Number { scalar, lanes: 2.., size, .. })
                 if *row > 0 && buffer.element().as_scalar() == Some(scalar) =>
             {

@@ -69,6 +69,11 @@ impl Queue {
         Ok(py.detach(|| self.queue.wait_for(&event.0))?)
     }
 
+    /// Makes later work wait for that of `other` so far.
+    fn _follow(&self, py: Python<'_>, other: &Self) -> Result<()> {
+        Ok(py.detach(|| self.queue.wait_for(&other.queue.record()?))?)
+    }
+
     fn _replay(&self, py: Python<'_>, graph: &Graph) -> Result<()> {
         self.pace(py)?;
         Ok(py.detach(|| self.queue.replay(&graph.lock()))?)

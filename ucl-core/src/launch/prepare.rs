@@ -46,7 +46,9 @@ pub(crate) fn prepare<'a, R>(
         #[inline(always)]
         |index, arg| {
             let (argument, memory) = match (arg.pass(), usual.get(index)) {
-                (Passed::Value { bytes, element }, Some(usual)) if usual.is_value(&element) => {
+                (Passed::Value { bytes, element }, Some(usual))
+                    if usual.is_value(&element, bytes) =>
+                {
                     (Argument::Value(bytes), None)
                 }
                 (Passed::Memory { region, element, mutable }, Some(usual))

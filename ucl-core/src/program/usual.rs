@@ -11,6 +11,8 @@ pub(crate) struct Usual {
     /// None where the full rules always decide.
     kind: Option<ParameterKind>,
     number: Option<(Scalar, u8)>,
+    /// The signed integer of its size, which is all that Fortran has for an unsigned one.
+    twin: Option<Scalar>,
     size: usize,
     align: usize,
     pub may_write: bool,
@@ -27,6 +29,7 @@ impl Usual {
                     .filter(|_| !matches!(parameter.data, DataType::Word { .. }))
                     .map(|_| parameter.kind),
                 number: element.and_then(|element| element.number),
+                twin: element.and_then(|element| twin_of(element.number?)),
                 size: element.map_or(0, |element| element.size),
                 align: parameter.data.align(),
                 may_write: may_write(parameter),
@@ -37,8 +40,17 @@ impl Usual {
     }
 
     #[inline(always)]
-    pub(crate) fn is_value(&self, element: &Element) -> bool {
-        self.kind == Some(ParameterKind::Value) && self.has_type(element)
+    pub(crate) fn is_value(&self, element: &Element, bytes: &[u8]) -> bool {
+        self.kind == Some(ParameterKind::Value)
+            && (self.has_type(element) || self.fits_despite_sign(element, bytes))
+    }
+
+    #[inline(always)]
+    fn fits_despite_sign(&self, element: &Element, bytes: &[u8]) -> bool {
+        let top = if cfg!(target_endian = "little") { bytes.last() } else { bytes.first() };
+        matches!(element.number, Some((scalar, 1)) if self.twin == Some(scalar))
+            && self.size == element.size
+            && top.is_some_and(|&byte| byte < 0x80)
     }
 
     #[inline(always)]
@@ -63,6 +75,14 @@ impl Usual {
     }
 }
 
+fn twin_of(number: (Scalar, u8)) -> Option<Scalar> {
+    match number {
+        (Scalar::U32, 1) => Some(Scalar::I32),
+        (Scalar::U64, 1) => Some(Scalar::I64),
+        _ => None,
+    }
+}
+
 /// Whether it is a pointer that is known not to be `const`.
 pub(crate) fn may_write(parameter: &Parameter) -> bool {
     parameter.kind == ParameterKind::Global && parameter.read_only == Some(false)
@@ -77,7 +97,7 @@ fn each_type_whose_fields_were_accepted_is_usual() {
     let usual = &Usual::of_each(&signature)[0];
     let elements =
         [Element::of::<[f32; 6]>(), Element::of::<[[f32; 2]; 3]>(), Element::of::<[i32; 6]>()];
-    assert_eq!(elements.map(|it| usual.is_value(&it)), [false; 3]);
+    assert_eq!(elements.map(|it| usual.is_value(&it, &[])), [false; 3]);
     assert_eq!(elements.map(|it| usual.accepted.admits(&parameter, &it)), [true, true, false]);
-    assert_eq!(elements.map(|it| usual.is_value(&it)), [true, true, false]);
+    assert_eq!(elements.map(|it| usual.is_value(&it, &[])), [true, true, false]);
 }

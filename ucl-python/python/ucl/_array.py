@@ -176,7 +176,7 @@ class Array(_ucl.Buffer):
     def wait(self) -> None:
         """Waits for the work so far that uses it."""
         if self._is_shared:
-            for stream in self._streams()[0]:
+            for stream in self._streams():
                 stream.record().wait()
         self._wait(True)
 
@@ -260,31 +260,36 @@ class Array(_ucl.Buffer):
             raise ValueError("NumPy gets a copy of it; for none, use `numpy.from_dlpack` or `host`")
         return self.numpy() if dtype is None else self.numpy().astype(dtype, copy=False)
 
-    def _streams(self) -> tuple[Streams, Streams]:
-        """Those on which other libraries may have used it since ucl did, and will use it next."""
-        storage = self._storage
-        current = _streams.current(storage.device) if storage.is_on_gpu else set()
-        earlier, storage.streams = storage.streams, current
-        return earlier | current, current
+    def _streams(self) -> Streams:
+        """Those on which other libraries may have used it since ucl did."""
+        current: Streams = set()
+        return self._meet_others(self.device._queue, current) | current
 
-    def _meet_others(self, on: Queue) -> tuple[Streams, Streams]:
-        """The streams that work on it has to follow, and those that have to follow that work."""
-        if on.device is self.device:
-            return self._streams()
-        # It is one side of a copy between devices.
-        self.wait()
-        return set(), set()
+    def _meet_others(self, on: Queue, current: Streams) -> Streams:
+        """The streams that other libraries had at ucl's last use. If it has any, `current` gets
+        those that they have now, which are the same for all of a call's arrays."""
+        storage = self._storage
+        if on.device is not storage.device:
+            # It is one side of a copy between devices.
+            self.wait()
+            return set()
+        if not storage.is_on_gpu:
+            return set()
+        if not current:
+            current |= _streams.current(storage.device)
+        earlier, storage.streams = storage.streams, current
+        return earlier
 
     def _yield_to_others(self, on: Queue) -> None:
         """With no stream, only a wait puts other libraries' later work after ucl's."""
-        if not self._storage.is_on_gpu or on.device is not self.device:
+        if not self._storage.is_on_gpu or on.device is not self._storage.device:
             self._wait(True)
 
     def _export(self) -> int:
         """Shares it from now on, and gives its address."""
         self._share()
         if self._storage.is_on_gpu:
-            return next(iter({self._lend(stream) for stream in self._streams()[0]}))
+            return next(iter({self._lend(stream) for stream in self._streams()}))
         self._wait(True)
         if self.memory != "device":
             return self._hold(False).address

@@ -179,7 +179,7 @@ class Shared(Protocol):
 
     @property
     def _is_shared(self) -> bool: ...
-    def _meet_others(self, on: Queue) -> tuple[set[Queue], set[Queue]]: ...
+    def _meet_others(self, on: Queue, current: set[Queue]) -> set[Queue]: ...
     def _yield_to_others(self, on: Queue) -> None: ...
 
 
@@ -188,14 +188,9 @@ def in_order(on: Queue, memory: Sequence[Shared], submit: Callable[[], T]) -> T:
     shared = [each for each in memory if each._is_shared]
     if not shared:
         return submit()
-    before, after = zip(*(each._meet_others(on) for each in shared), strict=True)
-    for stream in set().union(*before):
-        on._wait_for(stream._record())
+    current = on._meet(shared)
     result = submit()
-    for stream in set().union(*after):
-        stream._wait_for(on._record())
-    for each in shared:
-        each._yield_to_others(on)
+    on._leave(shared, current)
     return result
 
 
@@ -262,6 +257,22 @@ class Queue(_ucl.Queue):
         if self.device.backend != "cuda":
             raise UnsupportedError(f"a queue of {self.device.id} is no CUDA stream")
         return 0, self._handle() or 0
+
+    def _meet(self, shared: Sequence[Shared]) -> set[Queue]:
+        """Follows other libraries' work on that memory, and gives the streams of their next."""
+        current: set[Queue] = set()
+        earlier: set[Queue] = set()
+        for each in shared:
+            earlier |= each._meet_others(self, current)
+        for stream in earlier | current:
+            self._follow(stream)
+        return current
+
+    def _leave(self, shared: Sequence[Shared], current: set[Queue]) -> None:
+        for stream in current:
+            stream._follow(self)
+        for each in shared:
+            each._yield_to_others(self)
 
     def _run(self, memory: Sequence[Shared], submit: Callable[[], T]) -> T:
         if self.device._is_checking:

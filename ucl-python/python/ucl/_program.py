@@ -266,6 +266,13 @@ class Kernel(_ucl.Kernel):
     def _parameter(self, index: int) -> Parameter | None:
         return self.parameters[index] if 0 <= index < len(self.parameters) else None
 
+    def _meet(self, shared: Sequence[Array], on: Queue) -> set[Queue] | None:
+        """Comes before a launch that needs no conversion, unless an array has to be checked."""
+        for array in shared:
+            if array._storage.is_read_only:
+                return None
+        return on._meet(shared)
+
     def _convert_and_launch(
         self, args: tuple[Any, ...], shape: _ucl.Shape, queue: Queue | Graph | None
     ) -> Node | None:
