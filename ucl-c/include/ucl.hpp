@@ -6,9 +6,11 @@
 
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <complex>
 #include <exception>
 #include <initializer_list>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -501,12 +503,21 @@ class source : public handle<ucl_source> {
   source define(const std::string &name, const std::string &value) const {
     return with(ucl_source_define, name.c_str(), value.c_str());
   }
-  // A `float` or `double` keeps its type and every digit.
+  // A number keeps every digit, and the type that it has in arithmetic.
   template <class Number, class = std::enable_if_t<std::is_arithmetic_v<Number>>>
   source define(const std::string &name, Number value) const {
     if constexpr (std::is_integral_v<Number>) {
-      return define(name, std::to_string(value));
+      using Wide = decltype(+value);
+      const std::string suffix = std::string(std::is_unsigned_v<Wide> ? "u" : "") + (sizeof(Wide) > 4 ? "L" : "");
+      // The digits of the lowest value are past the highest.
+      if (std::is_signed_v<Wide> && +value == std::numeric_limits<Wide>::min())
+        return define(name, "(" + std::to_string(value + 1) + suffix + " - 1)");
+      return define(name, std::to_string(value) + suffix);
     } else {
+      if (!std::isfinite(value)) {
+        const std::string special = std::isnan(value) ? "NAN" : value < 0 ? "-INFINITY" : "INFINITY";
+        return define(name, std::is_same_v<Number, float> ? special : "((double)" + special + ")");
+      }
       char digits[32];
       char *end = std::to_chars(digits, std::end(digits), value, std::chars_format::scientific).ptr;
       return define(name, std::string(digits, end) + (std::is_same_v<Number, float> ? "f" : ""));
@@ -607,7 +618,8 @@ class event : public handle<ucl_event> {
 
   void wait() const { check(ucl_event_wait(get())); }
   bool is_done() const { return detail::result<int32_t>(ucl_event_is_done, get()); }
-  double seconds_since(const event &earlier) const {
+  // In seconds.
+  double elapsed_since(const event &earlier) const {
     return detail::result<double>(ucl_event_elapsed, earlier.get(), get());
   }
 };
@@ -738,8 +750,12 @@ class target : public handle<ucl_target> {
     check(ucl_argsort(get(), flags, first_bit, bits, keys.get(), indices.get()));
   }
   template <class T>
-  void running_sum(const view<T> &x, const view<T> &sums, uint32_t flags = 0) const {
-    check(ucl_running_sum(get(), flags, x.get(), sums.get()));
+  void inclusive_sum(const view<T> &x, const view<T> &sums, uint32_t flags = 0) const {
+    check(ucl_inclusive_sum(get(), flags, x.get(), sums.get()));
+  }
+  template <class T>
+  void exclusive_sum(const view<T> &x, const view<T> &sums, uint32_t flags = 0) const {
+    check(ucl_exclusive_sum(get(), flags, x.get(), sums.get()));
   }
   template <class T>
   void compact_into(const view<T> &x, const any_view &keep, const view<T> &output, const view<uint64_t> &count) const {
@@ -1220,6 +1236,9 @@ class device : public handle<ucl_device> {
   bool has(uint32_t abilities) const { return (info().abilities & abilities) == abilities; }
   void finish() const { check(ucl_device_finish(get())); }
   uint64_t free_memory() const { return detail::result<uint64_t>(ucl_device_free_memory, get()); }
+  bool copies_directly_from(const device &other) const {
+    return detail::result<int32_t>(ucl_device_copies_directly_from, get(), other.get());
+  }
   ucl_pool_usage pool_usage(pool which = pool::device) const {
     return detail::result<ucl_pool_usage>(ucl_pool_describe, get(), which == pool::pinned);
   }

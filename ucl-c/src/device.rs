@@ -291,6 +291,16 @@ pub unsafe extern "C" fn ucl_device_free_memory(
     give(bytes, || get(device)?.0.free_memory())
 }
 
+/// Whether ucl_buffer_copy brings the memory of `other` here without going through the host.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ucl_device_copies_directly_from(
+    device: *mut ucl_device,
+    other: *mut ucl_device,
+    is_direct: Option<&mut i32>,
+) -> ucl_status {
+    give(is_direct, || get(device)?.0.copies_directly_from(&get(other)?.0).map(i32::from))
+}
+
 unsafe fn pool(device: *mut ucl_device, is_pinned: i32) -> Result<Pool> {
     get(device).map(|it| if is_pinned == 0 { it.0.pool() } else { it.0.pinned_pool() })
 }

@@ -111,7 +111,7 @@ impl Argument {
     fn _sampler(filter: &str, outside: &str, is_normalized: bool) -> PyResult<Self> {
         use Addressing::{Border, ClampToEdge, Mirror, Repeat};
         let ways =
-            [("edge", ClampToEdge), ("zero", Border), ("repeat", Repeat), ("mirror", Mirror)];
+            [("edge", ClampToEdge), ("border", Border), ("repeat", Repeat), ("mirror", Mirror)];
         let addressing = choose("outside", outside, &ways)?;
         let filters =
             [("nearest", Sampler::nearest(addressing)), ("linear", Sampler::linear(addressing))];

@@ -62,6 +62,10 @@ impl Device {
         (usage.in_use, usage.cached, usage.peak)
     }
 
+    fn copies_directly_from(&self, py: Python<'_>, other: &Self) -> Result<bool> {
+        Ok(py.detach(|| self.0.copies_directly_from(&other.0))?)
+    }
+
     fn trim(&self, py: Python<'_>) -> Result<()> {
         Ok(py.detach(|| self.0.pool().trim())?)
     }

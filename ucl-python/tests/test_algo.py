@@ -37,9 +37,9 @@ def test_a_built_in_gives_numpys_result(ours: Any, numpys: Any, dtype: str) -> N
 
 def test_a_sum_that_does_not_fit_is_an_error() -> None:
     x = ucl.asarray([200, 100], np.uint8)
-    with pytest.raises(OverflowError, match="does not fit `uint8`.*wrap=True"):
+    with pytest.raises(OverflowError, match="does not fit `uint8`.*wrapping=True"):
         algo.sum(x)
-    assert algo.sum(x, wrap=True) == 44
+    assert algo.sum(x, wrapping=True) == 44
     with pytest.raises(ucl.ArgumentError, match="not `uint8`"):
         algo.norm(x)
 
@@ -92,8 +92,28 @@ def test_scans_and_compactions_run_expressions() -> None:
     assert peak.tolist() == [1, 5, 5, 7]
     pairs = algo.Compact("int2 v", "v.y > 0")(x.reshape(2, 2))
     assert np.array(pairs).tolist() == [[2, 7]]
-    above = algo.Compact("x, low", "x > low", keep="i")
+    above = algo.Compact("x, low", "x > low", keeping="i")
     assert np.array(above(x, 1)).tolist() == [2, 3]
-    with pytest.raises(ucl.OverflowError, match="truncate=True"):
+    with pytest.raises(ucl.OverflowError, match="truncating=True"):
         above(x, 0, out=ucl.zeros(1, np.int64))
     ucl.default_device().finish()
+
+
+def test_what_numpy_would_read_otherwise_is_refused() -> None:
+    z = np.array([1 + 2j], np.complex64)
+    with pytest.raises(ucl.ArgumentError, match="`z` is complex.*float2"):
+        algo.Map("z", "z *= z")(z)
+    algo.Map("float2 z", "z = (float2)(z.x * z.x - z.y * z.y, 2 * z.x * z.y)")(z)
+    assert z[0] == -3 + 4j
+    for mask in ([True, False], np.array([True, False])):
+        with pytest.raises(ucl.ArgumentError, match="use `compact`"):
+            algo.gather(np.arange(2), mask)
+    with pytest.raises(TypeError, match="has no `==`"):
+        assert ucl.zeros(1) == 0
+
+
+def test_small_weights_still_count_in_a_full_bin() -> None:
+    if not ucl.default_device().info.fp64:
+        pytest.skip("it has no `double`")
+    weights = np.array([2**24, *[1] * 99], np.float32)
+    assert algo.bincount(np.zeros(100, np.int8), weights=weights)[0] == 2**24 + 99

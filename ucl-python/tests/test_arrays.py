@@ -139,3 +139,11 @@ def test_too_much_memory_is_a_memory_error(device: ucl.Device) -> None:
     before = device.memory()["in_use"]
     array = ucl.zeros(1 << 20, np.uint8)
     assert device.memory()["in_use"] == before + array.nbytes
+
+
+def test_a_copy_goes_directly_between_devices_that_reach_each_other() -> None:
+    here = ucl.default_device()
+    there = ucl.Device(here.id, trace=(trace := ucl.Trace()))
+    assert there.copies_directly_from(here) == (here.backend != "opencl")
+    assert ucl.asarray(ucl.asarray([1, 2]), device=there).numpy().tolist() == [1, 2]
+    assert ("direct copy" in str(trace)) == (here.backend != "opencl")

@@ -46,11 +46,11 @@ def test_a_graph_replays_and_follows_changes(program: ucl.Program) -> None:
     fetched.set(y, queue=graph)
     assert y.numpy().tolist() == [0, 0, 0]
     graph.replay()
-    node.set_argument("a", 10)
+    node.set_arg("a", 10)
     node.set_shape(size=2)
     ucl.Queue().replay(graph)
     assert (fetched.numpy().tolist(), total[0]) == ([12, 12, 2], 26)
     with pytest.raises(ucl.ArgumentError, match="`n`.*cannot hold -1"):
-        node.set_argument(3, -1)
+        node.set_arg(3, -1)
     with pytest.raises(ucl.ArgumentError, match="a graph cannot keep"):
         program.saxpy(2, np.ones(3, np.float32), y, 3, size=3, queue=graph)

@@ -122,19 +122,41 @@ pub unsafe extern "C" fn ucl_dot_into(
     })
 }
 
-/// Running sums, with 0, UCL_ALGO_WRAPPING or UCL_ALGO_EXCLUSIVE. `sums` may be `x`.
+/// Running sums, with 0 or UCL_ALGO_WRAPPING. `sums` may be `x`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ucl_running_sum(
+pub unsafe extern "C" fn ucl_inclusive_sum(
     target: *mut ucl_target,
     flags: u32,
     x: *mut ucl_buffer,
     sums: *mut ucl_buffer,
 ) -> ucl_status {
     call(|| {
-        let has = crossing::flags(flags, UCL_ALGO_WRAPPING | UCL_ALGO_EXCLUSIVE)?;
-        let (wraps, is_exclusive) = (has(UCL_ALGO_WRAPPING), has(UCL_ALGO_EXCLUSIVE));
-        let (x, sums) = (&get(x)?.0, &get(sums)?.0);
-        submit!(target, |on| dynamic::running_sum(on, wraps, is_exclusive, x, sums))
+        submit!(target, |on| dynamic::running_sum(
+            on,
+            wraps(flags)?,
+            false,
+            &get(x)?.0,
+            &get(sums)?.0
+        ))
+    })
+}
+
+/// The same, where each sum leaves its own element out.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ucl_exclusive_sum(
+    target: *mut ucl_target,
+    flags: u32,
+    x: *mut ucl_buffer,
+    sums: *mut ucl_buffer,
+) -> ucl_status {
+    call(|| {
+        submit!(target, |on| dynamic::running_sum(
+            on,
+            wraps(flags)?,
+            true,
+            &get(x)?.0,
+            &get(sums)?.0
+        ))
     })
 }
 

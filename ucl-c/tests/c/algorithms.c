@@ -70,13 +70,15 @@ static void graph_keeps_results_on_the_device(void) {
   UPLOAD(sum, float, 0);
   UPLOAD(dot, float, 0);
   MAKE(ucl_graph, graph, ucl_graph_new, device);
-  OK(ucl_running_sum(graph, UCL_ALGO_EXCLUSIVE, x, x));
+  OK(ucl_exclusive_sum(graph, 0, x, x));
   OK(ucl_reduce_into(graph, UCL_OP_SUM, x, sum));
   OK(ucl_dot_into(graph, 0, x, x, dot));
   OK(ucl_queue_replay(queue, graph));
   HOLDS(x, float, 0, 1, 3);
   HOLDS(sum, float, 4);
   HOLDS(dot, float, 10);
+  OK(ucl_inclusive_sum(queue, 0, x, x));
+  HOLDS(x, float, 0, 1, 4);
 }
 
 static void sorts_are_stable(void) {

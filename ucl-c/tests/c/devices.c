@@ -54,6 +54,11 @@ static void pool_counts_caps_and_frees(void) {
   uint64_t free_bytes;
   OK(ucl_device_free_memory(device, &free_bytes));
   REQUIRE(free_bytes > 0 && free_bytes <= info.total_memory);
+  ucl_settings apart = {.size = sizeof apart};
+  MAKE(ucl_device, other, ucl_open_with, info.id, &apart);
+  int32_t is_direct;
+  OK(ucl_device_copies_directly_from(other, device, &is_direct));
+  REQUIRE(is_direct == (strcmp(info.backend, "opencl") != 0));
 }
 
 static void trace_counts_each_launch(void) {

@@ -120,7 +120,7 @@ TEST(devices_are_listed_and_opened) {
   auto x = queue.upload({1});
   queue.device().default_queue().zero(x);
   device.null_queue().finish();
-  REQUIRE(queue.download(x) == ints{0} && device.free_memory() > 0);
+  REQUIRE(queue.download(x) == ints{0} && device.free_memory() > 0 && device.copies_directly_from(device));
 }
 
 TEST(pools_count_and_cap) {
@@ -170,7 +170,9 @@ TEST(source_gathers_its_parts_and_its_program_is_saved) {
 
 TEST(numbers_are_defined_with_their_type) {
   auto source = ucl::source::text(ANSWER).define("A", 2.f).define("B", 0.1 + 0.2);
-  REQUIRE(answer_of(device.build(source.define("ANSWER", "sizeof(A) + 10 * sizeof(B) + 100 * (B > 0.3)"))) == 184);
+  source.define("N", int64_t{100000}).define("U", 1u).define("LOW", INT32_MIN).define("FAR", -HUGE_VAL);
+  source.define("TYPED", "(N * N / N == N && -U > 0 && sizeof(LOW) == 4 && LOW < 0 && FAR < -1e300)");
+  REQUIRE(answer_of(device.build(source.define("ANSWER", "TYPED * sizeof(A) + 10 * sizeof(B) + 100 * (B > 0.3)"))) == 184);
 }
 
 TEST(winner_gives_its_macros_and_block) {
@@ -372,7 +374,7 @@ TEST(events_and_timers_follow_host_functions) {
   queue.wait_for(after);
   queue.record().wait();
   REQUIRE(!was_done && after.is_done() && timer.total() > 0 && timer.so_far() == timer.total() &&
-          after.seconds_since(before) > 0);
+          after.elapsed_since(before) > 0);
   timer.reset();
   REQUIRE(timer.total() == 0);
 }
@@ -435,7 +437,10 @@ TEST(built_in_algorithms_give_their_results) {
   auto count = queue.zeros<uint64_t>(1);
   queue.compact_into(x, keep, out.slice(1, 1), count);
   REQUIRE(queue.compact(x, keep, one) == 1 && queue.download(count)[0] == 1 && queue.download(out) == floats{0, -4, 9});
-  queue.running_sum(x, x, UCL_ALGO_EXCLUSIVE);
+  queue.exclusive_sum(x, x);
+  auto ones = queue.upload({1, 1});
+  queue.inclusive_sum(ones, ones);
+  REQUIRE(queue.download(ones) == ints({1, 2}));
   REQUIRE(queue.download(x) == floats{0, 3, -1});
 }
 

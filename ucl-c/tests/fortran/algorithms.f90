@@ -33,8 +33,10 @@ program algorithms
     call ucl_compact_into(queue, x, keep, ucl_section(out, 4, 4), counted)
     call holds(out, [-4, 12, 169, -4])
     call holds(counted, [1])
-    call ucl_running_sum(queue, x, x, UCL_ALGO_EXCLUSIVE)
+    call ucl_exclusive_sum(queue, x, x)
     call holds(x, [0, 3, -1, -1])
+    call ucl_inclusive_sum(queue, x, x)
+    call holds(x, [0, 3, 2, 1])
     call ucl_release(x, out, keep, counted)
   end block
 

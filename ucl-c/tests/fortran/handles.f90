@@ -85,6 +85,7 @@ program handles
     listed = ucl_devices('abacus', stat, errmsg)
     call failed(UCL_ERROR_NOT_FOUND, 'abacus')
     same = ucl_queue_device(queue)
+    call require(ucl_device_copies_directly_from(same, same))
     call require(ucl_device_free_memory(same) > 0 .and. size(listed) == 0)
     call ucl_release(same)
     same = ucl_open_with(threads=5000, stat=stat, errmsg=errmsg)

@@ -45,15 +45,15 @@ class Local(_ucl.Argument):
 
 
 class Sampler(_ucl.Argument):
-    """The argument for a `sampler_t`. `outside` is what lies beyond the image; to 'repeat' or
-    'mirror' it needs `normalized` coordinates, which run from 0 to 1."""
+    """The argument for a `sampler_t`. `outside` is what lies beyond the image: its 'edge', or a
+    'border' of zeros. To 'repeat' or 'mirror' it needs `normalized` coordinates, from 0 to 1."""
 
     _text: str
 
     def __new__(
         cls,
         filter: Literal["nearest", "linear"] = "nearest",
-        outside: Literal["edge", "zero", "repeat", "mirror"] = "edge",
+        outside: Literal["edge", "border", "repeat", "mirror"] = "edge",
         *,
         normalized: bool = False,
     ) -> Self:

@@ -249,6 +249,15 @@ class Array(_ucl.Buffer):
         """It arrives on the default device of the process that loads it."""
         return upload, (self.numpy(), None, self.memory)
 
+    def __eq__(self, other: object) -> bool:
+        if other is self or not isinstance(other, Array | int | float | complex):
+            return NotImplemented
+        # Python would compare the objects, and say False.
+        raise TypeError("a ucl.Array has no `==`; compare its `numpy()`")
+
+    def __hash__(self) -> int:
+        return id(self)
+
     def __copy__(self) -> Array:
         return self.copy()
 

@@ -110,6 +110,10 @@ class Device:
         usage = zip(("in_use", "cached", "peak"), self._native.pool_usage(), strict=True)
         return {"free": self._native.free_memory(), **dict(usage)}
 
+    def copies_directly_from(self, other: Device) -> bool:
+        """Whether a copy brings the memory of `other` here without going through the host."""
+        return self._native.copies_directly_from(other._native)
+
     def trim(self) -> None:
         """Gives the memory that its pool has cached back to the driver, for other libraries."""
         self._native.trim()

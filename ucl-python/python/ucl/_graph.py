@@ -51,7 +51,7 @@ class Node:
     def __init__(self, graph: Graph, kernel: Kernel, native: _ucl.Node) -> None:
         self._graph, self._kernel, self._native = graph, kernel, native
 
-    def set_argument(self, parameter: int | str, value: Any) -> None:
+    def set_arg(self, parameter: int | str, value: Any) -> None:
         """Replaces the argument of that name, or at that position from 0."""
         parameters, call = self._kernel.parameters, Call(self._graph, self._kernel._subject)
         names = [each.name for each in parameters]

@@ -27,7 +27,7 @@ def _terms(call: Call, x: Any, is_written: bool = False) -> Array:
     if is_written:
         raise ArgumentError(f"{call.subject}: an array of `bool` cannot hold its sums")
     counts = empty(values.shape, np.int64, device=call.on.device)
-    Map("x, count", "count = x")(values, counts, queue=call.on)
+    Map("x, count", "count = x != 0")(values, counts, queue=call.on)
     return counts
 
 
@@ -37,9 +37,9 @@ def _built_in(name: OperatorName, x: Any, out: Any, queue: _On) -> Any:
     return _reduce(call, name, values.dtype, out, lambda to: _ucl.reduce(call.on, name, values, to))
 
 
-def sum(x: Any, *, wrap: bool = False, out: Any = None, queue: _On = None) -> Any:
-    """The sum of the elements, in their own type, or the number of true ones. Integers may `wrap` around."""
-    return _built_in("wrapping_sum" if wrap else "sum", x, out, queue)
+def sum(x: Any, *, wrapping: bool = False, out: Any = None, queue: _On = None) -> Any:
+    """The sum of the elements, in their own type, or the number of true ones. With `wrapping`, integers wrap around."""
+    return _built_in("wrapping_sum" if wrapping else "sum", x, out, queue)
 
 
 def reproducible_sum(x: Any, *, out: Any = None, queue: _On = None) -> Any:
@@ -94,31 +94,31 @@ def norm(x: Any, *, out: Any = None, queue: _On = None) -> Any:
     return _built_in("norm", x, out, queue)
 
 
-def dot(x: Any, y: Any, *, wrap: bool = False, out: Any = None, queue: _On = None) -> Any:
-    """The sum of the products of two arrays' elements. Integers may `wrap` around."""
+def dot(x: Any, y: Any, *, wrapping: bool = False, out: Any = None, queue: _On = None) -> Any:
+    """The sum of the products of two arrays' elements. With `wrapping`, integers wrap around."""
     call = _begin("dot", queue, (x, y, out))
     left, right = _terms(call, x), _terms(call, y)
     return _reduce(
-        call, "dot", left.dtype, out, lambda to: _ucl.dot(call.on, wrap, left, right, to)
+        call, "dot", left.dtype, out, lambda to: _ucl.dot(call.on, wrapping, left, right, to)
     )
 
 
-def _running_sum(x: Any, wrap: bool, is_exclusive: bool, out: Any, queue: _On) -> Any:
+def _running_sum(x: Any, wrapping: bool, is_exclusive: bool, out: Any, queue: _On) -> Any:
     call = _begin("running sum", queue, (x, out))
     values = _terms(call, x, out is x)
     sums = values if out is x else _output(call, out, values.shape, values.dtype)
-    call.run(lambda: _ucl.running_sum(call.on, wrap, is_exclusive, values, sums))
+    call.run(lambda: _ucl.running_sum(call.on, wrapping, is_exclusive, values, sums))
     return sums if out is None else out
 
 
-def inclusive_sum(x: Any, *, wrap: bool = False, out: Any = None, queue: _On = None) -> Any:
+def inclusive_sum(x: Any, *, wrapping: bool = False, out: Any = None, queue: _On = None) -> Any:
     """An array whose element i is x[0] + ... + x[i]. `out` may be `x`."""
-    return _running_sum(x, wrap, False, out, queue)
+    return _running_sum(x, wrapping, False, out, queue)
 
 
-def exclusive_sum(x: Any, *, wrap: bool = False, out: Any = None, queue: _On = None) -> Any:
+def exclusive_sum(x: Any, *, wrapping: bool = False, out: Any = None, queue: _On = None) -> Any:
     """An array whose element i is the sum of those before x[i]. `out` may be `x`."""
-    return _running_sum(x, wrap, True, out, queue)
+    return _running_sum(x, wrapping, True, out, queue)
 
 
 def compact(

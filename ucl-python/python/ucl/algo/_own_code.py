@@ -77,6 +77,13 @@ class _Code:
             raise ArgumentError(f"{subject}: it takes ({self._texts[0]}), but got {len(args)}")
         call = _begin(subject, queue, args)
         pairs = list(enumerate(zip(args, self._parameters, strict=True)))
+        for _, (it, told) in pairs:
+            kind = getattr(getattr(it, "dtype", None), "kind", None)
+            if (kind == "c" or isinstance(it, complex)) and not told.type_name:
+                raise ArgumentError(
+                    f"{subject}: `{told.name}` is complex, but the code gets a pair whose `*` and "
+                    f"`/` go lane by lane; to say so, declare it as `float2` or `double2`"
+                )
         arrays = {i: call.argument(i, it, told) for i, (it, told) in pairs if _is_memory(it, told)}
         return call, [
             arrays.get(index) or call.argument(index, value, _for_value(call, value, parameter))
@@ -218,7 +225,7 @@ class Scan(_Code):
 class Compact(_Code):
     """Keeps the first array's elements that meet a condition: `Compact("x, low", "x > low")`.
 
-    `keep` is an expression to store instead, such as `i`, as a `dtype`. If it may `truncate`, an
+    `keeping` is an expression to store instead, such as `i`, as a `dtype`. With `truncating`, an
     output that is too short gets the first ones. The rest is as for a `Map`.
     """
 
@@ -227,17 +234,17 @@ class Compact(_Code):
         parameters: str,
         condition: str,
         *,
-        keep: str | None = None,
+        keeping: str | None = None,
         dtype: DTypeLike | None = None,
-        truncate: bool = False,
+        truncating: bool = False,
         helpers: str = "",
         **options: Unpack[Options],
     ) -> None:
         super().__init__(parameters, condition, (), helpers, options)
-        self._kept, self._truncates = keep, truncate
-        if dtype is None and keep not in (None, "i"):
-            raise ArgumentError(f"nothing tells the type of `{keep}`; give a `dtype`")
-        self._dtype = np.int64 if dtype is None and keep else dtype
+        self._kept, self._truncates = keeping, truncating
+        if dtype is None and keeping not in (None, "i"):
+            raise ArgumentError(f"nothing tells the type of `{keeping}`; give a `dtype`")
+        self._dtype = np.int64 if dtype is None and keeping else dtype
 
     def __call__(
         self, *args: Any, out: Any = None, count: Any = None, queue: _On = None

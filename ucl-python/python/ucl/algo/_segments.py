@@ -35,7 +35,10 @@ def _histogram(
 ) -> Any:
     terms = None if weights is None else call.array(weights, False)
     dtype = np.dtype(np.int64)
-    if terms is not None and (terms.dtype.kind == "f" or terms.dtype == np.uint64):
+    if terms is not None and terms.dtype.kind == "f" and call.on.device.info.fp64:
+        # A bin takes its weights one by one, so `float32` would lose most digits of a full one.
+        dtype = np.dtype(np.float64)
+    elif terms is not None and (terms.dtype.kind == "f" or terms.dtype == np.uint64):
         dtype = terms.dtype
     sums = _output(call, out, (bins,), dtype)
     if sums.size != bins:
@@ -177,6 +180,16 @@ def searchsorted(
     return places if out is None else out
 
 
+def _indices(call: Call, indices: Any) -> Array:
+    given = np.asarray(indices) if isinstance(indices, list | tuple) else None
+    places = call.array(indices, False, np.dtype(np.int64))
+    if (places if given is None else given).dtype == np.bool_:
+        raise ArgumentError(
+            f"{call.subject}: truth values are no indices; for a mask, use `compact`"
+        )
+    return places
+
+
 def _as_rows(call: Call, table: Array, picked: Array, indices: Array) -> tuple[Array, Array]:
     """`table` and what `indices` pick along its first axis, with each row as one element."""
     if picked.dtype != table.dtype or picked.shape != indices.shape + table.shape[1:]:
@@ -191,7 +204,7 @@ def _as_rows(call: Call, table: Array, picked: Array, indices: Array) -> tuple[A
 def gather(x: Any, indices: Any, *, out: Any = None, queue: _On = None) -> Any:
     """`x[indices]`, along the first axis. An index that is negative or too great is an error."""
     call = _begin("gather", queue, (x, indices, out))
-    table, places = call.array(x, False), call.array(indices, False, np.dtype(np.int64))
+    table, places = call.array(x, False), _indices(call, indices)
     picked = _output(call, out, places.shape + table.shape[1:], table.dtype)
     source, target = _as_rows(call, table, picked, places)
     call.run(lambda: _ucl.gather(call.on, source, places, target))
@@ -201,6 +214,6 @@ def gather(x: Any, indices: Any, *, out: Any = None, queue: _On = None) -> Any:
 def scatter(x: Any, indices: Any, out: Any, *, queue: _On = None) -> None:
     """`out[indices] = x`, as in `gather`. An index that occurs twice is an error too."""
     call = _begin("scatter", queue, (x, indices, out))
-    table, places = call.array(out, True), call.array(indices, False, np.dtype(np.int64))
+    table, places = call.array(out, True), _indices(call, indices)
     target, source = _as_rows(call, table, call.array(x, False, table.dtype), places)
     call.run(lambda: _ucl.scatter(call.on, source, places, target))
