@@ -827,6 +827,11 @@ ucl_status ucl_device_finish(ucl_device *device);
 // The bytes that are free on it now, not counting what its pool has cached.
 ucl_status ucl_device_free_memory(ucl_device *device, uint64_t *bytes);
 
+// Whether ucl_buffer_copy brings the memory of `other` here without going through the host.
+ucl_status ucl_device_copies_directly_from(ucl_device *device,
+                                           ucl_device *other,
+                                           int32_t *is_direct);
+
 // What its pool of device memory holds, or if `is_pinned` is not 0, its pool of pinned memory.
 ucl_status ucl_pool_describe(ucl_device *device, int32_t is_pinned, ucl_pool_usage *usage);
 
@@ -1219,8 +1224,11 @@ ucl_status ucl_dot_into(ucl_target *target,
                         ucl_buffer *y,
                         ucl_buffer *result);
 
-// Running sums, with 0, UCL_ALGO_WRAPPING or UCL_ALGO_EXCLUSIVE. `sums` may be `x`.
-ucl_status ucl_running_sum(ucl_target *target, uint32_t flags, ucl_buffer *x, ucl_buffer *sums);
+// Running sums, with 0 or UCL_ALGO_WRAPPING. `sums` may be `x`.
+ucl_status ucl_inclusive_sum(ucl_target *target, uint32_t flags, ucl_buffer *x, ucl_buffer *sums);
+
+// The same, where each sum leaves its own element out.
+ucl_status ucl_exclusive_sum(ucl_target *target, uint32_t flags, ucl_buffer *x, ucl_buffer *sums);
 
 // Stores the elements of `x` whose element of `keep` is not 0, in order, and waits for their count.
 ucl_status ucl_compact(ucl_queue *queue,
