@@ -9,12 +9,19 @@ use ucl::{Buffer, Lender, Queue, ReadGuard, Result, WriteGuard};
 use crate::plan::{DATA, FirstFailure};
 use crate::staging::Slot;
 
-/// The first `len` bytes of a slot, on their way to or from `peer`.
+/// Bytes on their way to or from `peer`.
 pub struct Chunk<'s> {
     pub peer: Rank,
     pub len: usize,
-    /// One to send has none if the device lost it.
-    pub slot: Option<&'s mut Slot>,
+    pub place: Place<'s>,
+}
+
+pub enum Place<'s> {
+    Slot(&'s mut Slot),
+    /// The address in the message's own memory, which is lent and ready.
+    Own(usize),
+    /// The device could not bring it.
+    Lost,
 }
 
 /// Calls `work` once, whatever fails. With a `queue`, it gets a lender and a current context if it can.
@@ -39,10 +46,12 @@ struct Loan<'s, 'l, 'q> {
 }
 
 impl<'s> Loan<'s, '_, '_> {
-    /// The address of a slot whose work is done, if it can be had.
-    fn add(&mut self, slot: &'s mut Slot, write: bool) -> Result<Option<*mut u8>> {
-        Ok(match slot {
-            Slot::Host(pinned) => {
+    /// The address of a place whose work is done, if it can be had.
+    fn add(&mut self, place: Place<'s>, write: bool) -> Result<Option<*mut u8>> {
+        Ok(match place {
+            Place::Own(address) => Some(std::ptr::with_exposed_provenance_mut(address)),
+            Place::Lost => None,
+            Place::Slot(Slot::Host(pinned)) => {
                 if write {
                     self.writes.push(pinned.host_mut()?);
                     self.writes.last_mut().map(|guard| guard.as_mut_ptr())
@@ -51,7 +60,7 @@ impl<'s> Loan<'s, '_, '_> {
                     self.reads.last().map(|guard| guard.as_ptr().cast_mut())
                 }
             }
-            Slot::Device(buffer) => self.add_device_memory(buffer, write)?,
+            Place::Slot(Slot::Device(buffer)) => self.add_device_memory(buffer, write)?,
         })
     }
 
@@ -75,19 +84,20 @@ pub fn carry(
     failure: &mut FirstFailure,
     [sends, receives]: [Vec<Chunk<'_>>; 2],
 ) -> Vec<bool> {
-    let mut arrived = Vec::new();
+    let has_slots = sends.iter().chain(&receives).any(|it| matches!(it.place, Place::Slot(_)));
+    let (queue, mut arrived) = (queue.filter(|_| has_slots), Vec::new());
     lending(queue, failure, |lender, failure| {
         let mut loan = Loan { device: queue.zip(lender), reads: Vec::new(), writes: Vec::new() };
         let (byte, mut spares) = (u8::equivalent_datatype(), Vec::new());
         let (mut outgoing, mut incoming) = (Vec::new(), Vec::new());
-        for Chunk { peer, len, slot } in sends {
-            let start = slot.and_then(|slot| failure.note(loan.add(slot, false))?);
+        for Chunk { peer, len, place } in sends {
+            let start = failure.note(loan.add(place, false)).flatten();
             let (start, len) = start.map_or((std::ptr::dangling_mut(), 0), |start| (start, len));
             // SAFETY: the loan keeps so many bytes there, of a kind that this MPI takes.
             outgoing.push((peer, unsafe { DynBuffer::from_raw(start, len as _, byte) }));
         }
-        for Chunk { peer, len, slot } in receives {
-            let own = slot.and_then(|slot| failure.note(loan.add(slot, true))?);
+        for Chunk { peer, len, place } in receives {
+            let own = failure.note(loan.add(place, true)).flatten();
             // Without its slot, a chunk still needs somewhere to land.
             let mut spare = vec![0_u8; if own.is_some() { 0 } else { len }];
             let start = own.unwrap_or(spare.as_mut_ptr());

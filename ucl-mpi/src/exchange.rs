@@ -6,10 +6,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use mpi::Rank;
 use mpi::topology::SimpleCommunicator;
-use ucl::{Error, ErrorKind, MatrixView, MatrixViewMut, Memory, MemoryMut, Result};
+use ucl::{Error, ErrorKind, Lender, MatrixView, MatrixViewMut, Memory, MemoryMut, Result};
 
 use crate::Cluster;
-use crate::carry::{Chunk, carry, lending};
+use crate::carry::{Chunk, Place, carry, lending};
 use crate::plan::{self, Entry, FirstFailure, Plan, failure_of};
 use crate::staging::Stage;
 
@@ -31,14 +31,41 @@ struct Message<'a, V> {
     peer: Rank,
     memory: V,
     stage: Stage<'a>,
+    /// Where MPI reaches the memory itself, which then has no slots.
+    address: Option<usize>,
     /// Whether a copy to the stage was refused, which leaves stale bytes there.
     is_lost: bool,
 }
 
-impl<V> Message<'_, V> {
+impl<'a, V: Memory> Message<'a, V> {
+    fn new(cluster: &'a Cluster, peer: Rank, memory: V) -> Self {
+        let stage = cluster.staging.bare_stage(memory.byte_rows());
+        Self { peer, memory, stage, address: None, is_lost: false }
+    }
+
+    /// Lends its memory where it is, or else takes slots: for gaps, or for memory that is refused,
+    /// such as a spoiled target or another device's.
+    fn prepare(
+        &mut self,
+        cluster: &'a Cluster,
+        lend: impl FnOnce(&mut V) -> Option<ucl::RawMemory>,
+    ) -> Result<()> {
+        let is_one_run = self.stage.chunks() > 0 && self.memory.flat().is_ok();
+        self.address = is_one_run.then(|| lend(&mut self.memory)).flatten().map(|raw| raw.handle);
+        if self.address.is_none() {
+            self.stage = cluster.staging.stage(self.memory.byte_rows(), cluster.route())?;
+        }
+        Ok(())
+    }
+
     fn chunk(&mut self, chunk: usize) -> Chunk<'_> {
-        let len = self.stage.range(chunk).len();
-        Chunk { peer: self.peer, len, slot: (!self.is_lost).then(|| self.stage.slot(chunk)) }
+        let bytes = self.stage.range(chunk);
+        let place = match self.address {
+            Some(address) => Place::Own(address + bytes.start),
+            None if self.is_lost => Place::Lost,
+            None => Place::Slot(self.stage.slot(chunk)),
+        };
+        Chunk { peer: self.peer, len: bytes.len(), place }
     }
 }
 
@@ -66,9 +93,7 @@ impl<'a> Exchange<'a> {
     pub fn send(mut self, memory: &'a impl Memory, to: impl Into<Option<Rank>>) -> Self {
         let Some(peer) = self.existing(to.into()) else { return self };
         self.plans.entry(peer).or_default().sends.push(Entry::of(memory));
-        let memory = memory.byte_rows();
-        let stage = self.failure.note(self.cluster.staging.stage(memory, self.cluster.route()));
-        self.sends.extend(stage.map(|stage| Message { peer, memory, stage, is_lost: false }));
+        self.sends.push(Message::new(self.cluster, peer, memory.byte_rows()));
         self
     }
 
@@ -80,10 +105,7 @@ impl<'a> Exchange<'a> {
     ) -> Self {
         let Some(peer) = self.existing(from.into()) else { return self };
         self.plans.entry(peer).or_default().receives.push(Entry::of(memory));
-        let memory = memory.byte_rows_mut();
-        let stage =
-            self.failure.note(self.cluster.staging.stage(memory.view(), self.cluster.route()));
-        self.receives.extend(stage.map(|stage| Message { peer, memory, stage, is_lost: false }));
+        self.receives.push(Message::new(self.cluster, peer, memory.byte_rows_mut()));
         self
     }
 
@@ -95,23 +117,47 @@ impl<'a> Exchange<'a> {
     /// Moves all messages while the device does what `submit` puts on its queues, such as the
     /// interior of a domain. If that fails or panics, this gives an error, and so do the peers.
     pub fn during(mut self, submit: impl FnOnce() -> Result<()>) -> Result<()> {
-        // These copies come first, so that they wait for none of the new work.
-        self.fetch(0);
-        if self.failure.0.is_none() {
-            let outcome = catch_unwind(AssertUnwindSafe(submit));
-            self.failure.note(outcome.unwrap_or_else(|panic| Err(Error::from_panic(panic))));
-        }
         let (cluster, mut failure) = (self.cluster, std::mem::take(&mut self.failure));
         let ranks = cluster.communicator()?;
         // While it waits for a plan, MPI may already need the context for a faster peer's data.
-        lending(cluster.staging.lending.as_ref(), &mut failure, |_, failure| {
+        lending(cluster.staging.lending.as_ref(), &mut failure, |mut lender, failure| {
             self.failure = std::mem::take(failure);
+            // This comes first, so that it waits for none of the new work.
+            let prepared = self.prepare(lender.as_deref_mut());
+            self.failure.note(prepared);
+            if self.failure.0.is_none() {
+                let outcome = catch_unwind(AssertUnwindSafe(submit));
+                let submitted = outcome.unwrap_or_else(|panic| Err(Error::from_panic(panic)));
+                let ready = submitted.and_then(|()| self.wait_for_lent(lender));
+                self.failure.note(ready);
+            }
             self.complete(ranks);
             *failure = std::mem::take(&mut self.failure);
         });
         drop(self);
         // A slot may be left with failed data.
         failure.0.map_or(Ok(()), Err).inspect_err(|_| cluster.staging.forget_spares())
+    }
+
+    fn prepare(&mut self, mut lender: Option<&mut Lender<'_>>) -> Result<()> {
+        for message in &mut self.sends {
+            message.prepare(self.cluster, |memory| lender.as_mut()?.read(memory).ok())?;
+        }
+        for message in &mut self.receives {
+            message.prepare(self.cluster, |memory| lender.as_mut()?.write(memory).ok())?;
+        }
+        self.fetch(0);
+        Ok(())
+    }
+
+    /// MPI knows nothing of queues, and only the wait shows whether the data to send is good.
+    fn wait_for_lent(&self, lender: Option<&mut Lender<'_>>) -> Result<()> {
+        let Some((lender, queue)) = lender.zip(self.cluster.staging.lending.as_ref()) else {
+            return Ok(());
+        };
+        queue.finish()?;
+        let mut lent = self.sends.iter().filter(|message| message.address.is_some());
+        lent.try_for_each(|message| lender.read(&message.memory).map(drop))
     }
 
     fn complete(&mut self, ranks: &SimpleCommunicator) {

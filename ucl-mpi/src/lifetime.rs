@@ -14,11 +14,14 @@ pub fn initialize() -> Result<Universe> {
 /// Starts MPI for a process with threads, of which only this one calls it. MPI ends when the result
 /// drops.
 ///
-/// If [`Cluster::open`](crate::Cluster::open) would give this rank a CUDA device for `name`, its
-/// context is current meanwhile. Without that, Open MPI takes device memory through the host.
+/// If [`Cluster::open`](crate::Cluster::open) would give this rank a CUDA device for `name`, this
+/// makes it the thread's current one, as `cudaSetDevice` does. Without that, Open MPI takes device
+/// memory through the host.
 pub fn initialize_for(name: &str) -> Result<Universe> {
-    let start = || mpi::initialize_with_threading(Threading::Funneled);
-    let Some((universe, _)) = route::start_on_card(name, start) else {
+    if !environment::is_initialized() {
+        route::select_card(name);
+    }
+    let Some((universe, _)) = mpi::initialize_with_threading(Threading::Funneled) else {
         return Err(Error::new(ErrorKind::Invalid, "MPI was started before, and starts only once"));
     };
     require_threads().map(|()| universe)

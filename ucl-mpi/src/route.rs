@@ -70,23 +70,23 @@ pub fn lending_queue(device: &Device) -> Result<Queue> {
 /// So that context is kept for good.
 static FIRST: OnceLock<Arc<dyn backend::Device>> = OnceLock::new();
 
-/// Calls `start` with this rank's card current, if that is known yet. A failure to open it is left
-/// for the cluster, which tells all ranks.
-pub fn start_on_card<R>(name: &str, start: impl Fn() -> Option<R>) -> Option<R> {
-    let card = || {
-        let is_alone = || ucl::devices_like(name).is_ok_and(|all| all.len() == 1).then_some(0);
-        let info = ucl::device_for_rank(name, &[ucl::node_rank().or_else(is_alone)?]).ok()?;
-        (info.backend() == "cuda").then(|| ucl::open_backend_device(&info.id).ok())?
-    };
-    let mut started = None;
-    if let Some(card) = query().and_then(|_| card())
-        && card.while_current(&mut || started = start()).is_ok()
-    {
-        // Even for an MPI with no use for it, as the cluster would only make the context anew.
-        _ = FIRST.set(card);
-        return started;
+/// Makes this rank's card current on this thread for good, if it is known yet and MPI may want it.
+/// Open MPI looks for it as it starts, and at its first message to each rank, whoever sends that.
+///
+/// A failure to open the card is left for the cluster, which tells all ranks.
+pub fn select_card(name: &str) -> Option<()> {
+    query()?;
+    let is_alone = || ucl::devices_like(name).is_ok_and(|all| all.len() == 1).then_some(0);
+    let info = ucl::device_for_rank(name, &[ucl::node_rank().or_else(is_alone)?]).ok()?;
+    if info.backend() != "cuda" || !is_first_card(&info.id).ok()? {
+        return None;
     }
-    start()
+    // SAFETY: the backend keeps the driver loaded, `cuda.h` declares this so, and the context lasts.
+    unsafe {
+        let driver = libloading::Library::new("libcuda.so.1").ok()?;
+        let select = driver.get::<unsafe extern "C" fn(usize) -> u32>("cuCtxSetCurrent").ok()?;
+        (select(FIRST.get()?.handle()?) == 0).then_some(())
+    }
 }
 
 fn is_first_card(id: &str) -> Result<bool> {

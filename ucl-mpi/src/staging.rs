@@ -1,7 +1,4 @@
 //! Moving a message between its own memory and the slots that MPI gets, a chunk at a time.
-//!
-//! Slots on the device close a block's gaps, and are few and lasting allocations of the plainest kind,
-//! which suits CUDA's IPC and the caches in which MPI keeps its registrations.
 
 use std::cell::RefCell;
 use std::ops::Range;
@@ -77,8 +74,8 @@ impl Staging {
 
     /// Room for a message as large as `memory`.
     pub fn stage(&self, memory: MatrixView<'_, u8>, route: Route) -> Result<Stage<'_>> {
-        let bytes = memory.rows() * memory.columns();
-        let len = bytes.min(CHUNK_BYTES).next_power_of_two();
+        let mut stage = self.bare_stage(memory);
+        let (bytes, len) = (stage.bytes, stage.bytes.min(CHUNK_BYTES).next_power_of_two());
         let take = |_| {
             let mut spares = self.spares.borrow_mut();
             let fits = |spare: &Slot| match spare {
@@ -96,8 +93,13 @@ impl Staging {
                 (None, Route::Direct) => self.queue.zeros(len).map(Slot::Device),
             }
         };
-        let slots = (0..bytes.div_ceil(CHUNK_BYTES).min(2)).map(take).collect::<Result<_>>()?;
-        Ok(Stage { staging: self, bytes, slots })
+        stage.slots = (0..bytes.div_ceil(CHUNK_BYTES).min(2)).map(take).collect::<Result<_>>()?;
+        Ok(stage)
+    }
+
+    /// One with no slots, which only counts chunks and copies nothing.
+    pub fn bare_stage(&self, memory: MatrixView<'_, u8>) -> Stage<'_> {
+        Stage { staging: self, bytes: memory.rows() * memory.columns(), slots: Vec::new() }
     }
 }
 
@@ -119,6 +121,10 @@ impl Stage<'_> {
         (chunk * CHUNK_BYTES).min(self.bytes)..((chunk + 1) * CHUNK_BYTES).min(self.bytes)
     }
 
+    fn copied_range(&self, chunk: usize) -> Range<usize> {
+        if self.slots.is_empty() { 0..0 } else { self.range(chunk) }
+    }
+
     /// The buffer whose start holds `chunk`.
     pub fn slot(&mut self, chunk: usize) -> &mut Slot {
         &mut self.slots[chunk % 2]
@@ -127,15 +133,20 @@ impl Stage<'_> {
     /// Starts copying a chunk of `from` to its slot.
     pub fn fetch(&mut self, chunk: usize, from: MatrixView<'_, u8>) -> Result<()> {
         let queue = &self.staging.queue;
-        blocks(self.range(chunk), from.columns()).try_for_each(|Block { rows, columns, packed }| {
-            queue.copy(&from.block(rows, columns)?, &mut self.slot(chunk).view().slice_mut(packed)?)
-        })
+        blocks(self.copied_range(chunk), from.columns()).try_for_each(
+            |Block { rows, columns, packed }| {
+                queue.copy(
+                    &from.block(rows, columns)?,
+                    &mut self.slot(chunk).view().slice_mut(packed)?,
+                )
+            },
+        )
     }
 
     /// Starts copying a chunk from its slot to `to`.
     pub fn deliver(&mut self, chunk: usize, to: &mut MatrixViewMut<'_, u8>) -> Result<()> {
         let (queue, width) = (&self.staging.queue, to.columns());
-        blocks(self.range(chunk), width).try_for_each(|Block { rows, columns, packed }| {
+        blocks(self.copied_range(chunk), width).try_for_each(|Block { rows, columns, packed }| {
             queue.copy(&self.slot(chunk).view().slice(packed)?, &mut to.block_mut(rows, columns)?)
         })
     }

@@ -51,7 +51,7 @@ const CASES: &[Case] = cases![
     reductions::block_of_several_chunks_is_reduced_in_place on 2,
     reductions::disagreement_is_an_error_on_every_rank on 3,
     reductions::reproducible_sum_is_the_same_for_any_number_of_ranks on 1 4,
-    routes::direct_route_needs_no_pinned_memory_or_says_why_not on 2,
+    routes::direct_route_copies_nothing_or_says_why_not on 2,
     routes::spoiled_data_is_not_sent_and_harms_no_later_message on 2,
     routes::only_the_thread_that_started_mpi_makes_a_cluster on 1,
     failures::failed_driver_call_gives_no_hang_and_no_wrong_data on 2,

@@ -6,7 +6,7 @@ use ucl_mpi::{Cluster, Route};
 
 use crate::assert_fails;
 
-pub fn direct_route_needs_no_pinned_memory_or_says_why_not(usual: &Cluster) -> Result<()> {
+pub fn direct_route_copies_nothing_or_says_why_not(usual: &Cluster) -> Result<()> {
     let device = ucl::open_with(&usual.device().info().id, Settings::plain())?;
     let mut cluster = Cluster::with_device(&SimpleCommunicator::world(), &device)?;
     let (queue, rank, chosen) = (device.queue()?, cluster.rank(), cluster.route());
@@ -21,6 +21,7 @@ pub fn direct_route_needs_no_pinned_memory_or_says_why_not(usual: &Cluster) -> R
     queue.fill(&mut mine, rank + 1)?;
     cluster.exchange().send(&mine, 1 - rank).receive(&mut theirs, 1 - rank).run()?;
     assert_eq!(device.pinned_pool().usage().peak, 0);
+    assert_eq!(device.pool().usage().peak, 2 * 4096, "nothing was copied");
     assert_eq!(queue.download(&theirs)?, [2 - rank; 999]);
 
     // The two ends of a message may differ.
