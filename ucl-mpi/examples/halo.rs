@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use ucl_mpi::mpi::traits::Communicator;
 use ucl_mpi::{Cluster, Route};
 
-const ROUNDS: usize = 21;
+const ROUNDS: usize = 11;
 
 fn main() -> Result<()> {
     let name = std::env::args().nth(1).unwrap_or("default".into());
