@@ -59,7 +59,8 @@ fn devices() -> (Vec<String>, Vec<Trial>) {
 
     let mut expected: Vec<_> = wanted.iter().chain(&required).collect();
     expected.extend(backends.iter().map(|backend| &backend.name).filter(|_| wanted.is_empty()));
-    let is_tool = |name: &str| ["nvrtc", "headers", "cublas", "cufft", "numpy", "direct"].contains(&name);
+    let is_tool =
+        |name: &str| ["nvrtc", "headers", "cublas", "cufft", "numpy", "direct"].contains(&name);
     expected.retain(|name| !is_tool(name) && !present().any(|info| is_named(info, name)));
     expected.sort();
     expected.dedup();
