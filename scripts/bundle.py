@@ -14,7 +14,7 @@ from releases import RELEASES, ROOT, released_command
 # The other tests use no GPU, or need cargo.
 TESTS = ["conformance", "command", "backend", "bridge", "compile"]
 LIBRARIES_WITH_TESTS = ["ucl_cuda"]
-EXAMPLES_WITH_TESTS = ["bitonic", "cholesky", "heat", "md", "photons", "poisson", "spectral"]
+EXAMPLES_WITH_TESTS = ["bitonic", "cholesky", "heat", "md", "photons", "pic", "poisson", "spectral"]
 EXAMPLES_TO_RUN = ["cublas", "faulty"]
 EXAMPLES_TO_TIME = ["md", "poisson"]
 PROGRAMS = ["ucl", "heat_mpi", "halo", *EXAMPLES_TO_RUN]

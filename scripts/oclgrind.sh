@@ -75,6 +75,7 @@ check kernels/cg.cl steer "${blocks[@]}" '[1,1]' zeros:300 zeros:300 zeros:300 "
 # It is hot enough for the neighbour lists to be rebuilt within these steps.
 simulate kernels/md.cl melt "$built/examples/md" --cells 6 --steps 4 --temperature 20
 simulate kernels/photons.cl photons "$built/examples/photons" 32
+simulate kernels/pic.cl plasma "$built/examples/pic" --cells 64 --per-cell 1 --steps 2 --output "$scratch/pic.png"
 simulate examples/saxpy.rs saxpy "$built/examples/saxpy"
 # In one process, as a worker's standard error would not reach this script.
 UCL_TEST_IN_PROCESS=1 simulate src/algo/kernels conformance cargo test "$@" --quiet --test conformance -- ::algo::

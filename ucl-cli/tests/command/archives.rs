@@ -3,7 +3,7 @@
 use serde_json::json;
 use ucl::npy::{self, Archive, Data, NewArchive};
 
-use crate::workshop::{Outcome, Workshop, each_device, json, one_device};
+use crate::workshop::{Outcome, Workshop, each_device, each_device_of, json, one_device};
 
 const SAXPY: &str = "run saxpy.cl saxpy --size 3";
 
@@ -56,6 +56,20 @@ fn names_come_before_archives_and_the_rest_go_in_order() {
         shop.command(&format!("{SAXPY} {arguments}")).fails_with(&[part]);
     }
     shop.command("run types.cl count --size 1 in.npz [0] null").fails_with(&["no array for any"]);
+}
+
+#[test]
+fn array_with_no_axes_is_a_value_where_the_program_does_not_tell() {
+    for shop in each_device_of("cuda") {
+        let mut archive = NewArchive::create(shop.path("in.npz")).unwrap();
+        archive.add("a", Data::value(&2.0_f32)).unwrap();
+        archive.add("x", Data::host(&[1.0_f32, 2.0, 3.0])).unwrap();
+        archive.add("n", Data::value(&3_u32)).unwrap();
+        archive.finish().unwrap();
+        let line = "run saxpy.ptx saxpy --cover 3 in.npz y=f32:[10,20,30] --save out.npz";
+        shop.command(line).succeeds();
+        assert_eq!(saved(&shop, "out.npz", "y"), [12.0, 24.0, 36.0]);
+    }
 }
 
 #[test]
