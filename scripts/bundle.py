@@ -25,7 +25,7 @@ SCRIPTS = [
     "check_stencil.py",
     "check_stored.py",
 ]
-PEER_SCRIPTS = ["peers.py", "timing.py", "cupy_cases.py", "cupy_poisson.py"]
+PEER_SCRIPTS = ["peers.py", "timing.py", "cupy_cases.py", "cupy_poisson.py", "scipy_fft.py"]
 # The benchmarks and libucl name the same packages, so that they share one build of the library.
 OPTIMISED = ["ucl-bench", "ucl-c", "ucl-cli", "ucl-examples"]
 FORTRAN_RUNTIME = ["libgfortran.so.5", "libquadmath.so.0"]

@@ -28,6 +28,10 @@ struct Segments;
 #[doc = include_str!("../docs/sorting.md")]
 struct Sorting;
 
+#[cfg(feature = "fft")]
+#[doc = include_str!("../docs/fft.md")]
+struct FourierTransforms;
+
 #[cfg(feature = "npy")]
 #[doc = include_str!("../docs/files.md")]
 struct Files;

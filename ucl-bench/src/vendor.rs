@@ -1,4 +1,4 @@
-//! CUB and cuRAND as subjects. nvcc builds a file of `kernels/vendor`, which is then loaded. Its
+//! CUB, cuFFT and cuRAND as subjects. nvcc builds a file of `kernels/vendor`, which is then loaded. Its
 //! calls run in the device's own context, on the bare driver's memory.
 
 use std::io::ErrorKind;

@@ -115,7 +115,7 @@ class Header:
         if it.type == "char" and f"{function} {it.name}" not in NULLABLE:
             return f"character(kind=c_char), intent(in) :: {it.name}(*)"
         is_array = it.name.endswith("s") and it.type not in {*NUMBERS, "ucl_settings"}
-        bounds = "(*)" if is_array or it.name in ("block", "words") else ""
+        bounds = "(*)" if is_array or it.name in ("block", "lengths", "words") else ""
         if it.type[4:] in self.structs:
             return f"type(c_{it.type[4:]}) :: {it.name}{bounds}"
         if it.type in NUMBERS:

@@ -272,6 +272,25 @@
 // The number of words in an exact sum of floats.
 #define UCL_SUM_WORD_COUNT 72
 
+// A flag of a Fourier transform: from the spectrum to the signal. Unless another flag says otherwise,
+// only this direction is scaled, by 1/n.
+#define UCL_FFT_INVERSE 4096
+
+// Both directions are scaled, by 1/sqrt(n).
+#define UCL_FFT_NORM_ORTHO 8192
+
+// Only the forward direction is scaled, by 1/n.
+#define UCL_FFT_NORM_FORWARD 16384
+
+// Neither is scaled, as in FFTW and cuFFT.
+#define UCL_FFT_UNSCALED 32768
+
+// It fails if the backend has no library for it, as cuFFT is on CUDA.
+#define UCL_FFT_LIBRARY 65536
+
+// It uses the portable kernel even if there is a library.
+#define UCL_FFT_PORTABLE 131072
+
 // A flag of ucl_data: its vectors of two `float`s or `double`s are saved as complex numbers.
 #define UCL_DATA_COMPLEX 256
 
@@ -1441,6 +1460,26 @@ ucl_status ucl_sum_words(ucl_queue *queue, ucl_buffer *x, int64_t *words);
 
 // Waits for the UCL_F32 or UCL_F64 that is nearest to such a sum.
 ucl_status ucl_round_sum_words(ucl_queue *queue, const int64_t *words, ucl_type type, void *result);
+
+// A Fourier transform over 1 to 3 axes, the slowest first, with UCL_FFT_ flags. Complex numbers are
+// vectors of 2. A real signal's spectrum has n / 2 + 1 of them along the last axis. Buffers with room for
+// several signals are a batch. `from` stays as it is, unless it is complex and `to` is the same buffer.
+ucl_status ucl_fft(ucl_target *target,
+                   uint32_t flags,
+                   const size_t *lengths,
+                   size_t axes,
+                   ucl_buffer *from,
+                   ucl_buffer *to);
+
+// Makes the plans of both directions now, for `batch` signals of a type. It tells what computes them:
+// "cuFFT", "rustfft", or "portable kernel" with the reason. That text lasts as long as the process.
+ucl_status ucl_fft_plan(ucl_target *target,
+                        uint32_t flags,
+                        const size_t *lengths,
+                        size_t axes,
+                        ucl_type signal,
+                        size_t batch,
+                        const char **method);
 
 // Page-locks `count` elements of your own memory as a pinned buffer, so that ucl_buffer_copy moves them
 // without waiting. Use them only while no pending work conflicts. Keep them until the buffer and

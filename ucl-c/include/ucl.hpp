@@ -725,6 +725,15 @@ class target : public handle<ucl_target> {
     check(ucl_scatter(get(), x.get(), indices.get(), output.get()));
   }
 
+  // Fourier transforms, with UCL_FFT_ flags. The lengths are those of one signal, the slowest first.
+  void fft(std::initializer_list<size_t> lengths, const any_view &from, const any_view &to, uint32_t flags = 0) const {
+    check(ucl_fft(get(), flags, lengths.begin(), lengths.size(), from.get(), to.get()));
+  }
+  template <class Signal>
+  std::string fft_plan(std::initializer_list<size_t> lengths, size_t batch = 1, uint32_t flags = 0) const {
+    return detail::result<const char *>(ucl_fft_plan, get(), flags, lengths.begin(), lengths.size(), type_of<Signal>(), batch);
+  }
+
   // The built-in algorithms that do not wait. `op` is a UCL_OP_ constant, and `flags` has UCL_ALGO_ ones.
   void reduce_into(uint32_t op, const any_view &x, const any_view &result) const {
     check(ucl_reduce_into(get(), op, x.get(), result.get()));

@@ -42,5 +42,6 @@ mod launch;
 mod graph;
 
 mod algo;
+mod fft;
 mod interop;
 mod npy;

@@ -12,6 +12,7 @@ mod buffer;
 mod device;
 mod dlpack;
 mod error;
+mod fft;
 mod kernel;
 mod npy;
 mod program;
@@ -33,6 +34,7 @@ mod _ucl {
         buffer::{Buffer, Guard},
         device::{Device, Trace, add_package_folders, backends, device_for_rank, node_rank},
         dlpack::{export_tensor, import_tensor},
+        fft::{fft, fft_plan},
         kernel::Kernel,
         npy::{save, savez},
         program::{Program, Source},

@@ -29,7 +29,7 @@ def test_the_pages_examples_run(
 
 
 def test_the_docstrings_examples_run() -> None:
-    for module in (ucl, ucl.algo, ucl.npy, ucl.random):
+    for module in (ucl, ucl.algo, ucl.fft, ucl.npy, ucl.random):
         failed, attempted = doctest.testmod(module)
         assert attempted and not failed
 

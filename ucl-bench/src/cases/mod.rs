@@ -4,6 +4,7 @@ mod algo;
 mod alloc;
 mod build;
 mod bump;
+mod fft;
 mod graph;
 mod grids;
 mod languages;
@@ -70,6 +71,7 @@ pub const CASES: &[(&str, Case)] = &[
     ("histogram", segments::histogram),
     ("segments", segments::segments),
     ("sort", sort::run),
+    ("fft", fft::run),
     // Last, since it changes how the process allocates.
     ("scale", scale::run),
 ];

@@ -417,6 +417,17 @@ TEST(random_numbers_and_reproducible_sums_are_known) {
   REQUIRE(queue.reproducible_sum(x) == 0xe169c7 && queue.round_sum_words<float>(queue.sum_words(x)) == 0xe169c7);
 }
 
+TEST(complex_numbers_are_transformed_in_place) {
+  using complex = std::complex<float>;
+  auto x = queue.upload<complex>({{1, 0}, {0, 1}, {2, 0}, {0, 0}});
+  queue.fft({2, 2}, x, x);
+  REQUIRE(queue.download(x) == std::vector<complex>{{3, 1}, {3, -1}, {-1, 1}, {-1, -1}});
+  queue.fft({2}, x, x, UCL_FFT_INVERSE);
+  REQUIRE(queue.download(x) == std::vector<complex>{{3, 0}, {0, 1}, {-1, 0}, {0, 1}});
+  REQUIRE(!queue.fft_plan<complex>({2, 2}).empty());
+  THROWS(INVALID, "has 4 elements", queue.fft({3}, x, x));
+}
+
 TEST(sorts_are_stable) {
   auto keys = queue.upload({6, -1, 5, 6}), order = queue.zeros<int>(4), sorted = queue.zeros<int>(4);
   queue.argsort(keys, order, UCL_SORT_DESCENDING);

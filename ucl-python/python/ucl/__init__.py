@@ -11,7 +11,7 @@
 import os as _os
 import sys as _sys
 
-from . import _ucl, algo, npy, random
+from . import _ucl, algo, fft, npy, random
 from ._arguments import Image, Local, Sampler, Texture
 from ._array import Array, empty, zeros
 from ._device import (
@@ -61,11 +61,11 @@ __all__ = [
     "Parameter", "ProfileEntry", "Program", "Queue", "Resources", "Sampler", "ShapeError",
     "StaleError", "Texture", "Timer", "Trace", "Trial", "Tuning", "UnavailableError",
     "UnsupportedError", "Variant", "algo", "asarray", "backends", "default_device", "devices",
-    "empty", "from_dlpack", "npy", "random", "set_default_device", "zeros",
+    "empty", "fft", "from_dlpack", "npy", "random", "set_default_device", "zeros",
 ]  # fmt: skip
 
 # Tracebacks, help and pickles then use the names that users do.
-for _name in set(__all__) - {"algo", "npy", "random"}:
+for _name in set(__all__) - {"algo", "fft", "npy", "random"}:
     globals()[_name].__module__ = __name__
 
 # The extras' compilers are found even if their environment is not active.
