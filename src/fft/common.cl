@@ -2,7 +2,8 @@
 //
 //   REAL, COMPLEX   the types
 //   HELD            how many elements an item loads at once
-//   RADIX, ODD      the largest radix that is a power of two, and whether there are odd ones
+//   RADIX           the largest radix of a pass
+//   GENERAL         whether a pass takes any length, or only powers of two
 
 #define INLINE static inline __attribute__((always_inline))
 #define EACH(index, count) _Pragma("unroll") for (uint index = 0; index < (count); ++index)

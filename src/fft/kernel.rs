@@ -9,37 +9,36 @@ use crate::{
 /// One of the programs, each with one kernel.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Code {
-    /// The butterflies of odd radices cost registers, so a GPU gets them only where it needs them.
+    /// The largest `radix` is 8 or 16. Unless it `is_general`, it takes only powers
+    /// of two from 8 on, with fewer registers and instructions.
     Pass {
-        has_odd_radices: bool,
+        radix: usize,
+        is_general: bool,
     },
     Rearrange,
 }
 
-/// The largest radix that is a power of two, for which an item has registers.
-pub(super) fn largest_radix(sample: Sample) -> usize {
-    if sample.is_double { 8 } else { 16 }
-}
-
 impl Code {
     /// How many elements an item loads at once.
-    pub fn held(self) -> usize {
-        if self == Self::Rearrange { 4 } else { 8 }
+    pub fn held(self, sample: Sample) -> usize {
+        if self == Self::Rearrange || sample.is_double { 4 } else { 8 }
     }
 
     pub fn kernel(self, device: &Device, sample: Sample) -> Result<Kernel> {
-        let (name, text) = match self {
-            Self::Pass { .. } => ("pass", include_str!("pass.cl")),
-            Self::Rearrange => ("rearrange", include_str!("rearrange.cl")),
+        let (name, text, radix, is_general) = match self {
+            Self::Pass { radix, is_general } => {
+                ("pass", include_str!("pass.cl"), radix, is_general)
+            }
+            Self::Rearrange => ("rearrange", include_str!("rearrange.cl"), 0, true),
         };
         let source = || {
             let real = if sample.is_double { "double" } else { "float" };
             let macros = [
                 format!("REAL {real}"),
                 format!("COMPLEX {real}2"),
-                format!("HELD {}", self.held()),
-                format!("RADIX {}", largest_radix(sample)),
-                format!("ODD {}", u8::from(self == Self::Pass { has_odd_radices: true })),
+                format!("HELD {}", self.held(sample)),
+                format!("RADIX {radix}"),
+                format!("GENERAL {}", u8::from(is_general)),
             ];
             let source = Source::from_text(macros.map(|it| format!("#define {it}\n")).concat());
             let source = source.embed("ucl/fft/common.cl", include_str!("common.cl"));

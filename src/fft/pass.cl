@@ -10,7 +10,8 @@
 typedef struct {
     ulong lines, radices;
     uint len, from_stride, to_stride, pitch, line_bits, item_bits;
-    uint inner, fine, fine_bits, untangling, joins, splits;
+    uint inner, extra, fine_bits, joins, splits;
+    uint gap, from_leaps[8], to_leaps[8];
 } layout;
 
 // `a` times exp(-2 pi i sixteenths / 16), for less than half a turn.
@@ -83,6 +84,12 @@ INLINE ulong line_of(layout p, share own) { return ((ulong)get_group_id(0) << p.
 // Lines lie side by side in groups of `stride`.
 INLINE ulong start_of(ulong line, uint stride, uint len) { return stride == 1 ? line * len : line + line / stride * stride * (len - 1); }
 
+// Most of a large radix's are products of two others, so that less of the table has to stay in the cache.
+INLINE pair twiddle(const uint radix, const uint k, uint span, __global const pair *twiddles) {
+    if (radix % 8 || k < 4 || k % 4 == 0) return twiddles[(k - 1) * span];
+    return times(twiddles[(k - k % 4 - 1) * span], twiddles[(k % 4 - 1) * span]);
+}
+
 INLINE progress stage(const uint radix, progress at, layout p, uint first, __local pair *line, __global const pair *table, __global const ushort *places) {
     const uint count = p.len / radix, span = at.span / radix, stride = places[span];
     __global const pair *roots = table + at.roots;
@@ -94,7 +101,8 @@ INLINE progress stage(const uint radix, progress at, layout p, uint first, __loc
         if (radix % 2) odd_butterfly(radix, v, result, roots);
         else even_butterfly(radix, v, result);
         if (span > 1) {
-            EACH(k, radix - 1) result[k + 1] = times(result[k + 1], roots[16 + butterfly.y + k * span]);
+            __global const pair *twiddles = roots + 16 + (GENERAL ? butterfly.y : index & (span - 1));
+            EACH(k, radix) if (k) result[k] = times(result[k], twiddle(radix, k, span, twiddles));
         }
         EACH(k, radix) elements[k * stride] = result[k];
     }
@@ -105,58 +113,66 @@ INLINE progress stage(const uint radix, progress at, layout p, uint first, __loc
 // A root of unity of the whole transform, from a table for the low bits of its power and one for the rest.
 INLINE pair root_at(uint power, layout p, __global const pair *table) {
     const uint count = 1u << p.fine_bits;
-    const pair coarse = table[p.fine + count + (power >> p.fine_bits)];
-    return coarse + times(coarse, table[p.fine + (power & (count - 1))]);
+    const pair coarse = table[p.extra + count + (power >> p.fine_bits)];
+    return coarse + times(coarse, table[p.extra + (power & (count - 1))]);
 }
 
-// Many loads are in flight before the first is needed.
+// An item moves HELD elements at once, `gap` apart, so that many loads are in flight. In a power of two
+// none lies beyond the line, and the distances between their places are always the same.
+#define AT(k) (first + k * p.gap)
+#define EACH_HELD(k) EACH(k, HELD) if (!GENERAL || AT(k) < p.len)
+#define PLACE(k, leaps) (GENERAL ? places[AT(k)] : places[first] + leaps[k])
+
 INLINE void load(layout p, share own, __global const pair *from, real sign, __local pair *line, __global const pair *table, __global const ushort *places) {
-    const uint step = 1u << p.item_bits, last = p.len - 1;
-    const ulong index = line_of(p, own);
+    const ulong index = line_of(p, own), jump = (ulong)p.gap * p.from_stride;
     from += start_of(index, p.from_stride, p.len + p.joins);
-    for (uint first = own.first; first < p.len; first += HELD * step) {
+    for (uint first = own.first; first < p.gap; first += 1u << p.item_bits) {
+        __global const pair *next = from + (ulong)first * p.from_stride;
         pair v[HELD];
-        uint at[HELD], place[HELD];
-        EACH(k, HELD) {
-            at[k] = min(first + k * step, last);
-            v[k] = from[(ulong)at[k] * p.from_stride] * (pair)(1, sign);
-            place[k] = places[at[k]];
+        uint place[HELD];
+        EACH(k, HELD) v[k] = place[k] = 0;
+        EACH_HELD(k) {
+            v[k] = *next;
+            place[k] = PLACE(k, p.from_leaps);
+            if (k + 1 < HELD) next += jump;
         }
+        EACH(k, HELD) v[k].y *= sign;
         if (p.joins) {
-            EACH(k, HELD) {
-                pair mirrored = from[p.len - at[k]] * (pair)(1, sign);
-                if (at[k] == 0) v[k].y = mirrored.y = 0;
-                v[k] = untangle(v[k], mirrored, table[p.untangling + at[k]]);
+            EACH_HELD(k) {
+                pair mirrored = from[p.len - AT(k)] * (pair)(1, sign);
+                if (k == 0 && first == 0) v[k].y = mirrored.y = 0;
+                v[k] = untangle(v[k], mirrored, table[p.extra + AT(k)]);
             }
         } else if (p.to_stride > p.inner) {
             const uint column = (uint)(index % p.to_stride) / p.inner;
-            const pair onward = root_at(column * min(step, last), p, table);
+            const pair onward = root_at(column * p.gap, p, table);
             pair root = 0;
-            EACH(k, HELD) {
-                root = k % 4 ? times(root, onward) : root_at(column * at[k], p, table);
+            EACH_HELD(k) {
+                root = k % 4 ? times(root, onward) : root_at(column * AT(k), p, table);
                 v[k] = times(v[k], root);
             }
         }
-        EACH(k, HELD) if (first + k * step < p.len) line[place[k]] = v[k];
+        EACH_HELD(k) line[place[k]] = v[k];
     }
 }
 
 INLINE void store(layout p, share own, __global pair *to, pair scale, __local const pair *line, __global const pair *table, __global const ushort *places) {
-    const uint step = 1u << p.item_bits;
+    const ulong jump = (ulong)p.gap * p.to_stride;
     to += start_of(line_of(p, own), p.to_stride, p.len + p.splits);
-    for (uint first = own.first; first < p.len; first += HELD * step) {
+    for (uint first = own.first; first < p.gap; first += 1u << p.item_bits) {
+        __global pair *next = to + (ulong)first * p.to_stride;
         pair v[HELD];
-        uint at[HELD];
-        EACH(k, HELD) {
-            at[k] = min(first + k * step, p.len - 1);
-            v[k] = line[places[at[k]]];
-        }
+        EACH(k, HELD) v[k] = 0;
+        EACH_HELD(k) v[k] = line[PLACE(k, p.to_leaps)];
         if (p.splits) {
-            EACH(k, HELD) v[k] = untangle(v[k], line[places[at[k] ? p.len - at[k] : 0]], table[p.untangling + at[k]]);
+            EACH_HELD(k) v[k] = untangle(v[k], line[places[k || first ? p.len - AT(k) : 0]], table[p.extra + AT(k)]);
         }
-        EACH(k, HELD) if (first + k * step < p.len) to[(ulong)at[k] * p.to_stride] = v[k] * scale;
+        EACH_HELD(k) {
+            *next = v[k] * scale;
+            if (k + 1 < HELD) next += jump;
+        }
     }
-    if (p.splits && own.first == 0) to[p.len] = untangle(line[0], line[0], table[p.untangling + p.len]) * scale;
+    if (p.splits && own.first == 0) to[p.len] = untangle(line[0], line[0], table[p.extra + p.len]) * scale;
 }
 
 // Without `from`, it works in place.
@@ -174,8 +190,11 @@ __kernel void fft_pass(ENDS, __global const ushort *places, __local pair *tile, 
         switch ((uint)radices & 31) {
 #define STAGE(radix) case radix: at = stage(radix, at, p, first, line, roots, places); break;
             STAGE(2) STAGE(4) STAGE(8)
-#if ODD
-            STAGE(3) STAGE(5) STAGE(7) STAGE(11) STAGE(13)
+#if GENERAL
+            STAGE(3) STAGE(5) STAGE(7)
+#endif
+#if GENERAL && RADIX == 16
+            STAGE(11) STAGE(13)
 #endif
 #if RADIX == 16
             STAGE(16)

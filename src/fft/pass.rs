@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::kernel::{Code, Launch, largest_radix, layout, upload};
+use super::kernel::{Code, Launch, layout, upload};
 use super::problem::Sample;
 use super::roots::{root, root_less_one, untangling};
 use super::step::Step;
@@ -26,15 +26,18 @@ const SECTOR_BYTES: usize = 32;
 const LINE_BYTES: usize = 128;
 
 /// A longer column takes two passes, since its block would leave room for no other.
-const LONGEST_COLUMN: usize = 2048;
+const LONGEST_COLUMN: usize = 1024;
 
 /// A block takes more columns only up to this size.
 const TILE_BYTES: usize = 64 << 10;
 
 /// A GPU's blocks have so many items, or fewer if there would be too few blocks.
-const GPU_BLOCK: usize = 256;
+const GPU_BLOCK: usize = 128;
 const LEAST_GPU_BLOCK: usize = 64;
 const BLOCKS_PER_UNIT: usize = 2;
+
+/// With fewer elements for each compute unit, a pass takes as long as one item's work.
+const SMALL_PER_UNIT: usize = 8192;
 
 /// A CPU's driver compiles the kernel again for each size of block, so it gets only this one.
 const CPU_BLOCK: usize = 16;
@@ -55,13 +58,15 @@ struct Layout {
     line_bits: u32,
     item_bits: u32,
     inner: u32,
-    /// Where the table has the roots between passes, and the logarithm of the number of fine ones.
-    fine: u32,
+    /// Where the table has the roots between passes, or else those of `untangle`.
+    extra: u32,
+    /// The logarithm of the number of fine roots between passes.
     fine_bits: u32,
-    /// Where it has those of `untangle`, and whether the input or the output needs them.
-    untangling: u32,
-    joins: u32,
-    splits: u32,
+    /// Whether it untangles its input, and its output.
+    untangles: [u32; 2],
+    /// The distance between the elements that an item holds, and the places of the first item's.
+    gap: u32,
+    leaps: [[u32; 8]; 2],
 }
 
 /// The pass that takes a factor `len` of an axis, as in Stockham's algorithm.
@@ -102,13 +107,33 @@ impl<'a> Passes<'a> {
         if is_row { row } else { column }.max(PRIMES[0])
     }
 
+    /// The largest radix, and the kernel. Radix 16 saves stages, but takes more of a GPU's registers and
+    /// leaves work for fewer items.
+    fn code(&self, pass: Pass) -> (usize, Code) {
+        let (info, bits) = (self.queue.device().info(), pass.len.trailing_zeros());
+        let is_cpu = info.kind == DeviceKind::Cpu;
+        let is_general = is_cpu || !pass.len.is_power_of_two() || bits < 3;
+        let needs_more = is_cpu || pass.len.is_multiple_of(11) || pass.len.is_multiple_of(13);
+        let is_large = pass.lines * pass.len >= SMALL_PER_UNIT * info.compute_units;
+        let gains = is_large && !self.sample.is_double && bits.div_ceil(4) < bits.div_ceil(3);
+        let radix = if needs_more || (gains && !is_general) { 16 } else { 8 };
+        (radix, Code::Pass { radix, is_general })
+    }
+
     /// The lines of a block, and the items of a line.
-    fn block(&self, kernel: &Kernel, pass: Pass, is_row: bool, pitch: usize) -> (usize, usize) {
+    fn block(
+        &self,
+        kernel: &Kernel,
+        pass: Pass,
+        radix: usize,
+        is_row: bool,
+        pitch: usize,
+    ) -> (usize, usize) {
         let (info, size) = (self.queue.device().info(), self.sample.size());
         let is_cpu = info.kind == DeviceKind::Cpu;
         let most = kernel.resources().largest_block.min(info.max_block[0]);
         let most = power_below(if is_cpu { most.min(CPU_BLOCK) } else { most });
-        let mut items = pass.len.div_ceil(largest_radix(self.sample)).next_power_of_two();
+        let mut items = pass.len.div_ceil(radix).next_power_of_two();
         let (fewest, wanted) = if is_row {
             items = items.max(power_below(pass.len / 4).min(SECTOR_BYTES / size));
             (1, 1)
@@ -130,17 +155,17 @@ impl<'a> Passes<'a> {
         let Pass { len, inner, done, untangles: [joins, splits], .. } = pass;
         let (strides, banks) =
             ([pass.others * inner, done * inner], BANK_BYTES / self.sample.size());
-        let stages = Stages::new(len, largest_radix(self.sample), banks);
-        let device = self.queue.device();
-        let has_odd_radices = !len.is_power_of_two() || device.info().kind == DeviceKind::Cpu;
-        let kernel = Code::Pass { has_odd_radices }.kernel(device, self.sample)?;
-        let (lines, items) = self.block(&kernel, pass, strides[0] == 1, stages.extent() + banks);
+        let (radix, code) = self.code(pass);
+        let (stages, held) = (Stages::new(len, radix, banks), code.held(self.sample));
+        let kernel = code.kernel(self.queue.device(), self.sample)?;
+        let (lines, items) =
+            self.block(&kernel, pass, radix, strides[0] == 1, stages.extent() + banks);
         // The items of one access then find their lines in different banks.
         let skew = if strides[0] == 1 { items % banks } else { banks / lines % banks }.max(1);
         let pitch = (stages.extent() + banks - skew).next_multiple_of(banks) + skew - banks;
 
         let mut table = stages.roots();
-        let (fine, order) = (table.len(), done * len);
+        let (extra, order) = (table.len(), done * len);
         let fine_bits = order.ilog2().div_ceil(2);
         if done > 1 {
             table.extend((0..1 << fine_bits).map(|power| root_less_one(power, order)));
@@ -148,6 +173,7 @@ impl<'a> Passes<'a> {
         } else if joins || splits {
             table.extend(untangling(len, joins));
         }
+        let (gap, places) = (len.div_ceil(held), stages.places());
         let numbers = Layout {
             lines: pass.lines as u64,
             radices: stages.0.iter().rev().fold(0, |all, stage| all << 5 | stage.radix as u64),
@@ -157,11 +183,12 @@ impl<'a> Passes<'a> {
             line_bits: lines.ilog2(),
             item_bits: items.ilog2(),
             inner: inner as u32,
-            fine: fine as u32,
+            extra: extra as u32,
             fine_bits,
-            untangling: fine as u32,
-            joins: joins.into(),
-            splits: splits.into(),
+            untangles: pass.untangles.map(u32::from),
+            gap: gap as u32,
+            leaps: [0, len]
+                .map(|side| std::array::from_fn(|k| places[side + k * gap % len].into())),
         };
         let launch = Launch {
             kernel,
@@ -170,7 +197,7 @@ impl<'a> Passes<'a> {
             table: (!table.is_empty())
                 .then(|| upload(self.queue, self.sample, &table))
                 .transpose()?,
-            tile: Some((self.queue.upload(&stages.places())?, lines * pitch)),
+            tile: Some((self.queue.upload(&places)?, lines * pitch)),
             layout: layout(&numbers)?,
         };
         let bytes = pass.lines * (len + usize::from(splits)) * self.sample.size();

@@ -57,14 +57,15 @@ def plan(
 
 
 @functools.cache
-def _gathering(axes: int, is_widened: bool) -> Map:
-    """Each axis of the result has its length, and the length and stride that it has in `x`."""
+def _gathering(axes: int, x: str, y: str) -> Map:
+    """Each axis of the result has its length, and the length and stride that it has in `x`. The types
+    are those of complex numbers, or empty."""
     each = range(axes)
     steps = (f"at += rest % n{k} * s{k}; has &= rest % n{k} < m{k}; rest /= n{k};" for k in each)
     return Map(
-        "".join(f"n{k}, m{k}, s{k}, " for k in each) + "x[], y",
+        "".join(f"n{k}, m{k}, s{k}, " for k in each) + f"{x} x[], {y} y",
         f"ulong rest = i, at = 0; int has = 1; {' '.join(steps)} y = 0; "
-        f"if (has) {'y.x' if is_widened else 'y'} = x[at];",
+        f"if (has) {'y.x' if y and not x else 'y'} = x[at];",
     )
 
 
@@ -73,7 +74,8 @@ def _gather(call: Call, x: Array, order: Sequence[int], result: Array) -> Array:
     strides = row_major(x.shape, 1)
     axes = [(length, x.shape[axis], strides[axis]) for length, axis in zip(result.shape, order)]
     numbers = [np.uint64(it) for axis in reversed(axes) for it in axis]
-    _gathering(x.ndim, result.dtype.kind == "c" != x.dtype.kind)(*numbers, x, result, queue=call.on)
+    types = [{"F": "float2", "D": "double2"}.get(it.dtype.char, "") for it in (x, result)]
+    _gathering(x.ndim, *types)(*numbers, x, result, queue=call.on)
     return result
 
 

@@ -239,7 +239,7 @@ fn compile_kernels_for_warps(cx: &Context, architecture: &str) -> Outcome {
     compiles(random.integers(queue, &mut bytes, 1..7));
     compiles(algo::reproducible_sum(queue, &doubles).map(drop));
     compiles(algo::reproducible_sum(queue, &x).map(drop));
-    for (len, signal) in [(8, ucl::data_type::<f32>()), (6, ucl::data_type::<f64>())] {
+    for (len, signal) in [(16, ucl::data_type::<f32>()), (22, ucl::data_type::<f64>())] {
         compiles(Fft::new([len]).method(Method::Portable).plan(queue, signal, 1).map(drop));
     }
     let (even, mut counts) = (Bins::Even { low: 0.0, high: 1.0 }, queue.zeros::<u64>(299)?);
