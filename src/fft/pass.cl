@@ -186,8 +186,9 @@ __kernel void fft_pass(ENDS, __global const ushort *places, __local pair *tile, 
 
     const uint first = has_line ? in.first : p.len;
     progress at = {p.len, 0, p.len};
-    for (ulong radices = p.radices; radices; radices >>= 5) {
-        switch ((uint)radices & 31) {
+    // With bits for digits, Oclgrind 21 takes the wrong case.
+    for (ulong radices = p.radices; radices; radices /= 17) {
+        switch ((uint)(radices % 17)) {
 #define STAGE(radix) case radix: at = stage(radix, at, p, first, line, roots, places); break;
             STAGE(2) STAGE(4) STAGE(8)
 #if GENERAL

@@ -47,7 +47,7 @@ const CPU_BLOCK: usize = 16;
 #[repr(C)]
 struct Layout {
     lines: u64,
-    /// Five bits for each stage, the first lowest.
+    /// A digit in base 17 for each stage, the first lowest.
     radices: u64,
     len: u32,
     /// The distance between a line's elements, in the input and in the output.
@@ -176,7 +176,7 @@ impl<'a> Passes<'a> {
         let (gap, places) = (len.div_ceil(held), stages.places());
         let numbers = Layout {
             lines: pass.lines as u64,
-            radices: stages.0.iter().rev().fold(0, |all, stage| all << 5 | stage.radix as u64),
+            radices: stages.0.iter().rev().fold(0, |all, stage| all * 17 + stage.radix as u64),
             len: len as u32,
             strides: strides.map(|stride| stride as u32),
             pitch: pitch as u32,
