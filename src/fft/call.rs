@@ -207,11 +207,11 @@ fn run(
     // SAFETY: the sizes are the problem's, and all is aligned.
     unsafe {
         if to.flat().is_ok_and(|view| suits(&view)) {
-            return plan.run(on, input, to.flat_mut()?);
+            return plan.steps.run(on, input, to.flat_mut()?);
         }
         let mut output =
             if from.is_some() { like(to.byte_rows()) } else { copy_of(to.byte_rows()) }?;
-        plan.run(on, input, output.view_mut())?;
+        plan.steps.run(on, input, output.view_mut())?;
         on.copy(&output, &mut to)
     }
 }

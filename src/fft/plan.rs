@@ -8,7 +8,7 @@ use super::problem::Problem;
 use super::rearrange::{Mode, Rearranging};
 use super::step::{Step, Steps};
 use crate::backend::FftProblem;
-use crate::{Device, ErrorKind, LibraryFft, Queue, Result, Submit, View, ViewMut};
+use crate::{Device, ErrorKind, LibraryFft, Queue, Result};
 
 /// What computes a transform. It prints as `cuFFT`, as `rustfft`, or as `portable kernel` with the
 /// reason why no library does.
@@ -33,7 +33,7 @@ impl fmt::Display for Choice {
 
 pub(super) struct Plan {
     pub choice: Choice,
-    steps: Steps,
+    pub steps: Steps,
 }
 
 impl Plan {
@@ -57,18 +57,6 @@ impl Plan {
         };
         let choice = Choice { method: Method::Portable, text };
         Ok(Self { choice, steps: portable::steps(queue, problem)? })
-    }
-
-    /// # Safety
-    /// As for [`Steps::run`].
-    pub unsafe fn run(
-        &self,
-        on: &impl Submit,
-        from: Option<View<'_, u8>>,
-        to: ViewMut<'_, u8>,
-    ) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.steps.run(on, from, to) }
     }
 }
 

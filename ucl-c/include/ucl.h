@@ -283,7 +283,7 @@
 #define UCL_FFT_NORM_FORWARD 16384
 
 // Neither is scaled, as in FFTW and cuFFT.
-#define UCL_FFT_UNSCALED 32768
+#define UCL_FFT_NORM_UNSCALED 32768
 
 // It fails if the backend has no library for it, as cuFFT is on CUDA.
 #define UCL_FFT_LIBRARY 65536

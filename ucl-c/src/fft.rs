@@ -20,21 +20,21 @@ pub const UCL_FFT_NORM_ORTHO: u32 = 8192;
 /// Only the forward direction is scaled, by 1/n.
 pub const UCL_FFT_NORM_FORWARD: u32 = 16384;
 /// Neither is scaled, as in FFTW and cuFFT.
-pub const UCL_FFT_UNSCALED: u32 = 32768;
+pub const UCL_FFT_NORM_UNSCALED: u32 = 32768;
 /// It fails if the backend has no library for it, as cuFFT is on CUDA.
 pub const UCL_FFT_LIBRARY: u32 = 65536;
 /// It uses the portable kernel even if there is a library.
 pub const UCL_FFT_PORTABLE: u32 = 131072;
 
 unsafe fn described(flags: u32, lengths: *const usize, axes: usize) -> Result<(Fft, Direction)> {
-    const NORMS: u32 = UCL_FFT_NORM_ORTHO | UCL_FFT_NORM_FORWARD | UCL_FFT_UNSCALED;
+    const NORMS: u32 = UCL_FFT_NORM_ORTHO | UCL_FFT_NORM_FORWARD | UCL_FFT_NORM_UNSCALED;
     const METHODS: u32 = UCL_FFT_LIBRARY | UCL_FFT_PORTABLE;
     let is_inverse = crossing::flags(flags, UCL_FFT_INVERSE | NORMS | METHODS)?(UCL_FFT_INVERSE);
     let norm = match flags & NORMS {
         0 => Norm::Backward,
         UCL_FFT_NORM_ORTHO => Norm::Ortho,
         UCL_FFT_NORM_FORWARD => Norm::Forward,
-        UCL_FFT_UNSCALED => Norm::Unscaled,
+        UCL_FFT_NORM_UNSCALED => Norm::Unscaled,
         _ => return Err(invalid("the flags name more than one scaling")),
     };
     let method = match flags & METHODS {

@@ -11,14 +11,14 @@ static void real_signal_has_half_a_spectrum(void) {
   OK(ucl_read(queue, modes, UCL_VECTOR(UCL_F32, 2), found, 3));
   REQUIRE(found[0] == 5 && found[1] == 0 && found[2] == -1 && found[3] == 1 && found[4] == -1 && found[5] == 0);
   MAKE(ucl_graph, graph, ucl_graph_new, device);
-  OK(ucl_fft(graph, UCL_FFT_INVERSE | UCL_FFT_UNSCALED, &four, 1, modes, signal));
+  OK(ucl_fft(graph, UCL_FFT_INVERSE | UCL_FFT_NORM_UNSCALED, &four, 1, modes, signal));
   OK(ucl_queue_replay(queue, graph));
   HOLDS(signal, float, 2, 4, 6, 8);
 
   FAILS(ucl_fft(queue, 0, &four, 1, modes, modes), UCL_ERROR_INVALID, "has 3 elements");
   FAILS(ucl_fft(queue, 0, NULL, 1, signal, modes), UCL_ERROR_INVALID, "NULL");
   FAILS(ucl_fft(queue, 0, NULL, 0, signal, modes), UCL_ERROR_INVALID, "1 to 3 lengths");
-  FAILS(ucl_fft(queue, UCL_FFT_NORM_FORWARD | UCL_FFT_UNSCALED, &four, 1, signal, modes), UCL_ERROR_INVALID, "one scaling");
+  FAILS(ucl_fft(queue, UCL_FFT_NORM_FORWARD | UCL_FFT_NORM_UNSCALED, &four, 1, signal, modes), UCL_ERROR_INVALID, "one scaling");
   FAILS(ucl_fft(queue, UCL_SORT_DESCENDING, &four, 1, signal, modes), UCL_ERROR_INVALID, "mean nothing");
 }
 

@@ -12,7 +12,7 @@ program fft
   call ucl_fft(queue, [4, 2], signal, modes)
   call ucl_read(queue, modes, found)
   call require(all(found(:, 1) == [(11, 0), (-2, 3), (-3, 0)]) .and. all(found(:, 2) == [(9, 0), (-2, 1), (-1, 0)]))
-  call ucl_fft(queue, [4, 2], modes, signal, UCL_FFT_INVERSE + UCL_FFT_UNSCALED)
+  call ucl_fft(queue, [4, 2], modes, signal, UCL_FFT_INVERSE + UCL_FFT_NORM_UNSCALED)
   call holds(signal, [8, 16, 24, 32, 0, 0, 0, 8])
   call ucl_fft(queue, [3], signal, modes, stat=stat, errmsg=errmsg)
   call failed(UCL_ERROR_INVALID, 'has 8 elements')

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use smallvec::SmallVec;
 
-use super::{Buffer, Kernel, Transform};
+use super::{Buffer, Fft, Kernel};
 use crate::Result;
 
 /// Launches with at most this many arguments make no heap allocation.
@@ -76,7 +76,31 @@ pub trait Graph: Any + Send + Sync {
     unsafe fn update(&self, index: usize, launch: &Launch<'_>) -> Result<()>;
 }
 
-/// One side of a copy.
+/// One run of a Fourier transform's plan. Each place is on the device, and aligned for complex numbers.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Transform<'a> {
+    /// What to run.
+    pub plan: &'a Arc<dyn Fft>,
+    /// The input.
+    pub from: Place<'a>,
+    /// The output, which may be the input if both are complex.
+    pub to: Place<'a>,
+    /// The work area. If the plan needs none, this is the output again.
+    pub work: Place<'a>,
+}
+
+impl Transform<'_> {
+    /// The input, the output and the work area, for a backend whose buffers are addresses.
+    pub fn addresses(&self) -> [usize; 3] {
+        [self.from, self.to, self.work].map(|place| match place {
+            Place::Device { buffer, offset, .. } => buffer.handle() + offset,
+            Place::Host { start, .. } => start.expose_provenance(),
+        })
+    }
+}
+
+/// One side of a copy or a transform.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Place<'a> {

@@ -1,9 +1,6 @@
 //! Fourier transforms by a backend's own library.
 
 use std::any::Any;
-use std::sync::Arc;
-
-use super::Place;
 
 /// A Fourier transform of dense arrays, the last axis fastest.
 #[derive(Clone, Copy, Debug)]
@@ -33,28 +30,4 @@ pub trait Fft: Any + Send + Sync {
     /// Whether it only computes the sums. It then leaves the scale out, and a spectrum that it turns
     /// into a real signal has to be exactly symmetric, and is overwritten.
     fn is_bare(&self) -> bool;
-}
-
-/// One run of a plan. Each place is on the device, and aligned for complex numbers.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Transform<'a> {
-    /// What to run.
-    pub plan: &'a Arc<dyn Fft>,
-    /// The input.
-    pub from: Place<'a>,
-    /// The output, which may be the input if both are complex.
-    pub to: Place<'a>,
-    /// The work area. If the plan needs none, this is the output again.
-    pub work: Place<'a>,
-}
-
-impl Transform<'_> {
-    /// The input, the output and the work area, for a backend whose buffers are addresses.
-    pub fn addresses(&self) -> [usize; 3] {
-        [self.from, self.to, self.work].map(|place| match place {
-            Place::Device { buffer, offset, .. } => buffer.handle() + offset,
-            Place::Host { start, .. } => start.expose_provenance(),
-        })
-    }
 }

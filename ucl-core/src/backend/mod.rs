@@ -28,11 +28,13 @@ pub use crate::sync::lock;
 pub use crate::threads::{on_own_thread, spawn, spawn_with_stack};
 pub use buffer::{Access, Buffer, MemoryKind};
 pub(crate) use command::INLINE_ARGUMENTS;
-pub use command::{Argument, Command, Graph, ImageDescriptor, Launch, Place, sampler_bits};
+pub use command::{
+    Argument, Command, Graph, ImageDescriptor, Launch, Place, Transform, sampler_bits,
+};
 pub use compile::{Binary, Compiler, Foreign, Kernel, Program, Unit};
 pub use device::{Backend, Device, ImageLayout, downcast};
 pub use driver::{Library, Shared, load_library, missing_function};
-pub use fft::{Fft, FftProblem, Transform};
+pub use fft::{Fft, FftProblem};
 pub use held::HeldCommand;
 pub use queue::{Event, Failed, Paused, Queue, Resume, interval};
 pub(crate) use ucl_lang::ProgramVariable;
