@@ -52,9 +52,14 @@ impl Toolchain {
             Some(_) => format!("`{name}`, which CXX names, is not a program"),
             None => "`c++` is not on PATH".into(),
         };
+        let packages = match std::env::consts::OS {
+            "windows" => "MinGW-w64's, as from MSYS2; Microsoft's compiler does not do",
+            "macos" => "`xcode-select --install`",
+            _ => "`apt install g++`, `dnf install gcc-c++`",
+        };
         let message = format!(
             "kernels for the host need a C++ compiler, and {missing}; install GCC or Clang \
-             ({wheel}`apt install g++`, `dnf install gcc-c++`, `xcode-select --install`), or set CXX to one"
+             ({wheel}{packages}), or set CXX to one"
         );
         Err(Error::new(ErrorKind::Unavailable, message))
     }

@@ -24,7 +24,7 @@ template <class T, class U, size_t N> inline void ucl_spread(T (&to)[N], long it
 
 // The item at `first` has `value`, and each next one `stride` more. These lower `end`, so that the
 // items before it agree with the first on a comparison, and give its outcome.
-template <class T> constexpr T ucl_largest = T(-1) < 0 ? T(~0UL >> (65 - 8 * sizeof(T))) : T(-1);
+template <class T> constexpr T ucl_largest = T(-1) < 0 ? T(~ulong(0) >> (65 - 8 * sizeof(T))) : T(-1);
 template <class T> UCL_HOST_INLINE void ucl_cut_after(T value, T last, long stride, long first, long &end) {
     ulong steps = (ulong(last) - ulong(value)) / stride;
     end = steps < ulong(end - first) ? first + steps + 1 : end;

@@ -5,7 +5,7 @@ template <class T> struct ucl_divisor {
     template <class A> constexpr auto for_dividend(A a) const {
         using R = decltype(a / value);
         if constexpr (R(0.5) != 0) return value;
-        else return value == 0 || (R(-1) < 0 && R(value) == R(-1) && R(a) == R(1UL << (8 * sizeof(R) - 1))) ? R(1) : R(value);
+        else return value == 0 || (R(-1) < 0 && R(value) == R(-1) && R(a) == R(ulong(1) << (8 * sizeof(R) - 1))) ? R(1) : R(value);
     }
     template <class A> friend constexpr auto operator/(A a, ucl_divisor b) { return a / b.for_dividend(a); }
     template <class A> friend constexpr auto operator%(A a, ucl_divisor b) { return a % b.for_dividend(a); }

@@ -2,6 +2,9 @@
 
 use crate::Scalar;
 
+/// Whether `long` has 32 bits for this system's C++ compilers, NVRTC among them.
+pub(crate) const HAS_NARROW_LONG: bool = cfg!(windows);
+
 /// Portable source for `value`, which `scalar` holds, with that type. It also works in `#if`.
 pub fn spell_integer(value: i128, scalar: Scalar) -> String {
     match scalar {
@@ -33,8 +36,9 @@ pub(crate) fn for_cuda(text: &str) -> Option<(String, String)> {
         Scalar::I8 => "signed char",
         Scalar::U8 => "unsigned char",
         Scalar::U16 => "unsigned short",
-        // There a `long` has 32 bits.
-        Scalar::I64 | Scalar::U64 if cfg!(windows) => return Some((format!("{text}L"), "".into())),
+        Scalar::I64 | Scalar::U64 if HAS_NARROW_LONG => {
+            return Some((format!("{text}L"), "".into()));
+        }
         _ => return None,
     };
     let (name, sign) = (scalar.kernel_name(), if plain.starts_with('-') { "" } else { "+" });

@@ -6,8 +6,25 @@ const UNNAMED: &str = "<kernel>:";
 /// NVIDIA's compiler says this of every kernel, about an attribute that it added itself.
 const OWN_ATTRIBUTE: &str = " is a kernel, so overriding noinline attribute.";
 
+/// How the lines start in which Intel's CPU runtime tells of its progress.
+const PROGRESS: [&str; 7] = [
+    "Compilation started",
+    "Compilation done",
+    "Linking started",
+    "Linking done",
+    "Device build ",
+    "Options used by backend compiler:",
+    "remark: <unknown>:",
+];
+
+fn is_chatter(line: &str) -> bool {
+    let of_vectors = line.starts_with("Kernel \"") && line.contains(" vectorized");
+    let of_progress = PROGRESS.iter().any(|start| line.starts_with(start));
+    of_vectors || of_progress || line.trim_end() == "Done." || line.contains(OWN_ATTRIBUTE)
+}
+
 pub(crate) fn without_chatter(log: &str) -> String {
-    let lines = log.split_inclusive('\n').filter(|line| !line.contains(OWN_ATTRIBUTE));
+    let lines = log.split_inclusive('\n').filter(|line| !is_chatter(line));
     lines.collect::<String>().trim().to_owned()
 }
 
@@ -50,6 +67,11 @@ mod tests {
         assert_eq!(super::without_chatter(&format!("{chatter}\n{chatter}")), "");
         let own = "<kernel>:1:9: warning: unused\n x == 1;";
         assert_eq!(super::without_chatter(&format!("{own}\n{chatter}")), own);
+        let intel = format!(
+            "Compilation started\n{own}\nCompilation done\nDevice build done\n\
+             Kernel \"k\" was successfully vectorized (16)\nDone."
+        );
+        assert_eq!(super::without_chatter(&intel), own);
     }
 
     #[test]

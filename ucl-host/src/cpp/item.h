@@ -25,7 +25,7 @@ struct stop {
 // Two items that should wait at one place. `Parting` in parting.rs has the same layout.
 struct parting {
     xyz group;
-    long items[2];
+    __PTRDIFF_TYPE__ items[2];
     stop stops[2];
     bool is_in_sub_group;
 };

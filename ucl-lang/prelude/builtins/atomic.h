@@ -3,14 +3,14 @@
 //: _word_of
 // CUDA's atomics know no `long`, and only the unsigned forms of some operations.
 template <class T> struct cuda_word { using type = uint; };
-template <> struct cuda_word<long> { using type = unsigned long long; };
-template <> struct cuda_word<ulong> { using type = unsigned long long; };
+template <> struct cuda_word<long> { using type = decltype(0ULL); };
+template <> struct cuda_word<ulong> { using type = decltype(0ULL); };
 template <class T> using word_of = typename cuda_word<T>::type;
 
 //: _ordered_of
 template <class T> struct cuda_ordered { using type = word_of<T>; };
 template <> struct cuda_ordered<int> { using type = int; };
-template <> struct cuda_ordered<long> { using type = long long; };
+template <> struct cuda_ordered<long> { using type = decltype(0LL); };
 template <class T> using ordered_of = typename cuda_ordered<T>::type;
 
 //: atomic_cmpxchg atom_cmpxchg | word

@@ -32,9 +32,9 @@
 UCL_RARE void ucl_report(volatile UCL_FINDING, ulong when, uint site, uint origin, ulong offset, ulong bytes) {
 #if UCL_STOPS
 #define UCL_ALONG(axis, outer) (((outer) * get_num_groups(axis) + get_group_id(axis)) * get_local_size(axis) + get_local_id(axis))
-    when |= UCL_ALONG(0, UCL_ALONG(1, UCL_ALONG(2, 0))) & 0xfffffffffUL;
+    when |= UCL_ALONG(0, UCL_ALONG(1, UCL_ALONG(2, 0))) & 0xfffffffffU;
 #endif
-    const ulong rank = ~(when >> 36 < 0xffe ? when : (when & 0xfffffffffUL) | 0xffeUL << 36) << 16;
+    const ulong rank = ~(when >> 36 < 0xffe ? when : (when & 0xfffffffffU) | (ulong)0xffe << 36) << 16;
 #if defined(UCL_CUDA) || defined(UCL_HOST) || defined(cl_khr_int64_extended_atomics)
     if (finding[0] >= rank) return;
 #define UCL_PUT(word, value) atom_max(word, value)

@@ -385,14 +385,14 @@ inline quarter_turns<float> in_quarters(float x) {
 inline quarter_turns<double> in_quarters(double x) {
     double start = 0, head = per_radian[0], middle = per_radian[1], tail = per_radian[2];
     if (fabs(x) >= 0x1p30 && fabs(x) < infinity()) {
-        constexpr ulong fraction = (1ul << 52) - 1;
+        constexpr ulong fraction = (ulong(1) << 52) - 1;
         ulong place = (bits_of(x) >> 52) - (1075 - 32), left = place & 63;
         ulong a = turn_word<0>(place), b = turn_word<1>(place), c = turn_word<2>(place), d = turn_word<3>(place);
         a = a << left | b >> 1 >> (63 - left), b = b << left | c >> 1 >> (63 - left), c = c << left | d >> 1 >> (63 - left);
-        x = from_bits((bits_of(x) & (1ul << 63 | fraction)) | bits_of(0x1p52));
+        x = from_bits((bits_of(x) & (ulong(1) << 63 | fraction)) | bits_of(0x1p52));
         // The first 52 bits are rounded, so the next have a sign, and `start - whole` below is exact.
         double top = from_bits((a + (1 << 11)) >> 12 | bits_of(4.0)) - 4;
-        head = from_bits((((a << 40 | b >> 24) & fraction) ^ 1ul << 51) | bits_of(0x1p-50)) - 0x1.8p-50;
+        head = from_bits((((a << 40 | b >> 24) & fraction) ^ ulong(1) << 51) | bits_of(0x1p-50)) - 0x1.8p-50;
         middle = from_bits(((b << 28 | c >> 36) & fraction) | bits_of(0x1p-102)) - 0x1p-102;
         tail = from_bits((c << 16 & fraction) | bits_of(0x1p-154)) - 0x1p-154;
         start = fma(x, top, -4 * rint(x * top / 4));

@@ -7,12 +7,12 @@
 #define UCL_TEXELS __global
 inline ucl_image ucl_opened(ucl_image object) { return object; }
 #else
-#define UCL_OBJECT unsigned long long
+#define UCL_OBJECT size_t
 #define UCL_TEXELS
 // An object is the address of an `ImageDescriptor` of ucl-core, with `sampler_bits` in its low bits.
 struct ucl_image {
     unsigned *texels;
-    unsigned long width;
+    size_t width;
     unsigned height, depth, channels, channel_type, sampler;
 };
 inline ucl_image ucl_opened(UCL_OBJECT object) {
@@ -25,7 +25,7 @@ inline ucl_image ucl_opened(UCL_OBJECT object) {
 
 inline unsigned ucl_stored_word(ucl_image image, int x, int y, int z, unsigned channel) {
     if ((unsigned)x >= image.width || (unsigned)y >= image.height || (unsigned)z >= image.depth || channel >= image.channels) return 0;
-    return image.texels[(((unsigned long)z * image.height + y) * image.width + x) * image.channels + channel];
+    return image.texels[(((size_t)z * image.height + y) * image.width + x) * image.channels + channel];
 }
 
 //: ucl_fetched_word
@@ -85,7 +85,7 @@ inline UCL_TEXELS unsigned char *ucl_surface_place(UCL_OBJECT surface, int x, in
         z = z < 0 ? 0 : z >= depth ? depth - 1 : z;
     }
     if (x < 0 || x > row - bytes || x % bytes || y < 0 || y >= height || z < 0 || z >= depth) return 0;
-    return (UCL_TEXELS unsigned char *)image.texels + ((long)z * height + y) * row + x;
+    return (UCL_TEXELS unsigned char *)image.texels + ((ptrdiff_t)z * height + y) * row + x;
 }
 
 //: ucl_surface_allows

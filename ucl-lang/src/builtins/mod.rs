@@ -13,11 +13,18 @@ mod types;
 use std::collections::BTreeSet;
 
 use crate::input::FP64;
+use crate::integer::HAS_NARROW_LONG;
 use crate::library;
 use crate::sub_groups::SubGroups;
 use crate::{Dialect, Target};
 pub(crate) use printf::{Format, OUTPUT_PARAMETER};
 use sections::{Library, Writer};
+
+/// The scalar types in C++. It may make `long` a macro, which the namespace's end has to undefine.
+pub(crate) const CORE: &str = match HAS_NARROW_LONG {
+    true => concat!("#define UCL_NARROW_LONG\n", include_str!("../../prelude/core.h")),
+    false => include_str!("../../prelude/core.h"),
+};
 
 /// The definitions of the built-ins among `used`: the identifiers that a source uses and does not
 /// declare. In C++ the text belongs inside `namespace ucl_program`, after the core prelude.

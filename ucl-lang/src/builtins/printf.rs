@@ -165,7 +165,7 @@ impl Format {
                     ("double", Some((Scalar::F32, _))) => format!("ucl_double_bits({lane})"),
                     ("double", _) => format!("as_ulong((double){lane})"),
                     ("const void *", _) | (_, None) => format!("(size_t){lane}"),
-                    _ => format!("({}){lane}", cast.replace("long long", "long")),
+                    _ => format!("({cast}){lane}"),
                 };
                 stores += &format!("*ucl_at++ = {word}; ");
             }
@@ -204,11 +204,11 @@ fn conversion(spelling: &str) -> Result<Conversion, String> {
         ("d" | "i", "hh") => ("signed char", ""),
         ("d" | "i", "h") => ("short", ""),
         ("d" | "i", "" | "hl") | ("c", "") => ("int", ""),
-        ("d" | "i", "l") => ("long long", "ll"),
+        ("d" | "i", "l") => ("long", "ll"),
         ("o" | "u" | "x" | "X", "hh") => ("unsigned char", ""),
         ("o" | "u" | "x" | "X", "h") => ("unsigned short", ""),
         ("o" | "u" | "x" | "X", "" | "hl") => ("unsigned", ""),
-        ("o" | "u" | "x" | "X", "l") => ("unsigned long long", "ll"),
+        ("o" | "u" | "x" | "X", "l") => ("ulong", "ll"),
         ("a" | "A" | "e" | "E" | "f" | "g" | "G", "" | "h" | "hl" | "l") => ("double", ""),
         ("s", "") => ("const char *", ""),
         ("p", "") => ("const void *", ""),

@@ -17,6 +17,9 @@ pub(super) const PREFIX: u8 = 13;
 pub(super) const POSTFIX: u8 = 14;
 
 pub(super) trait Emitter<'a: 'm, 'm> {
+    /// How the literals of `long` and `ulong` end.
+    const LONG_SUFFIXES: [&'static str; 2] = ["L", "UL"];
+
     fn module(&self) -> &'m Module<'a>;
 
     fn out(&mut self) -> &mut Writer<'m>;
@@ -78,8 +81,8 @@ pub(super) trait Emitter<'a: 'm, 'm> {
             Kind::Bool => return value.is_true().to_string(),
             Kind::Number(Scalar::I32 | Scalar::F64, _) => "",
             Kind::Number(Scalar::U32, _) => "U",
-            Kind::Number(Scalar::I64, _) => "L",
-            Kind::Number(Scalar::U64, _) => "UL",
+            Kind::Number(Scalar::I64, _) => Self::LONG_SUFFIXES[0],
+            Kind::Number(Scalar::U64, _) => Self::LONG_SUFFIXES[1],
             Kind::Number(Scalar::F32, _) => "f",
             Kind::Number(Scalar::F16, _) if self.module().has_native_half => "h",
             Kind::Number(Scalar::F16, _) => {

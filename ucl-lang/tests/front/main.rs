@@ -10,6 +10,7 @@ mod inventory;
 mod limits;
 mod options;
 mod overloads;
+mod preludes;
 mod preprocessor;
 mod refusals;
 mod returns;

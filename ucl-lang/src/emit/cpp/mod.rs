@@ -14,6 +14,7 @@ use super::c::Emitter;
 use super::writer::Writer;
 use crate::error::Result;
 use crate::images::{Access, Image};
+use crate::integer::HAS_NARROW_LONG;
 use crate::report::Report;
 use crate::tree::{
     Binary, Callee, Expr, Function, Initializer, Module, Stmt, StmtKind, Unroll, Variable,
@@ -86,6 +87,9 @@ struct Cpp<'a, 'm, P> {
 }
 
 impl<'a, 'm, P: Platform> Emitter<'a, 'm> for Cpp<'a, 'm, P> {
+    const LONG_SUFFIXES: [&'static str; 2] =
+        if HAS_NARROW_LONG { ["LL", "ULL"] } else { ["L", "UL"] };
+
     fn module(&self) -> &'m Module<'a> {
         self.module
     }

@@ -43,14 +43,14 @@ pub(super) fn around(
         parts.insert(Part::Division);
     }
     let mut code = String::from("#line 1 \"<ucl prelude>\"\nnamespace ucl_program {\n");
-    code += include_str!("../../../prelude/core.h");
+    code += builtins::CORE;
     code += platform;
     code.extend(parts.into_iter().map(Part::text));
     code += &builtins::prelude(target, groups, used);
     // In a namespace of their own, the user's names hide the prelude's and never clash with them.
     code += "\ninline namespace ucl_source {\n";
     code += source;
-    code += "\n#line 1 \"<ucl entry points>\"\n}\n}\n";
+    code += "\n#line 1 \"<ucl entry points>\"\n}\n}\n#undef long\n";
     code.extend(library::ITEM_FUNCTIONS.iter().map(|name| format!("#undef {name}\n")));
     code
 }
