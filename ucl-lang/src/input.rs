@@ -91,6 +91,18 @@ pub enum Dialect {
     Host,
 }
 
+/// The OpenCL drivers whose faults the front end writes around. NVIDIA's is known by its extensions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Driver {
+    /// Any other, or no OpenCL driver.
+    Other,
+    /// PoCL on a CPU.
+    PoclCpu,
+    /// Intel's CPU runtime.
+    IntelCpu,
+}
+
 /// What portable source may assume about the device that it is built for.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -110,6 +122,10 @@ pub struct Target {
     pub max_block_items: usize,
     /// The GPU that CUDA C++ takes itself to run on: 70 for `sm_70`.
     pub cuda_architecture: u32,
+    /// Whose faults to write around.
+    pub driver: Driver,
+    /// Whether the compiler can be told to round `float` quotients and square roots correctly.
+    pub rounds_division: bool,
 }
 
 impl Target {
@@ -139,6 +155,8 @@ impl Target {
             },
             max_block_items: 1024,
             cuda_architecture: 70,
+            driver: Driver::Other,
+            rounds_division: true,
         }
     }
 

@@ -8,6 +8,7 @@ const VERSION_2: &str = "-cl-std=CL2.0";
 const VERSION_3: &str = "-cl-std=CL3.0";
 const UNSAFE_MATH: &str = "-cl-unsafe-math-optimizations";
 pub(crate) const MAD: &str = "-cl-mad-enable";
+const EXACT_DIVISION: &str = "-cl-fp32-correctly-rounded-divide-sqrt";
 const NO_SIGNED_ZEROS: &str = "-cl-no-signed-zeros";
 const FINITE_MATH: &str = "-cl-finite-math-only";
 
@@ -26,7 +27,7 @@ impl Options {
                 | FINITE_MATH
                 | SINGLE_CONSTANTS
                 | "-cl-denorms-are-zero"
-                | "-cl-fp32-correctly-rounded-divide-sqrt"
+                | EXACT_DIVISION
                 | "-cl-opt-disable"
                 | "-w"
                 | "-Werror" => added.push(word),
@@ -42,6 +43,13 @@ impl Options {
         }
         self.standard.extend(added.into_iter().map(String::from));
         Ok(())
+    }
+
+    /// Whether `float` quotients and square roots are to be rounded correctly. CUDA C++ has them so
+    /// unless it is asked for fast math.
+    #[doc(hidden)]
+    pub fn divides_exactly(&self, is_cuda: bool) -> bool {
+        self.strict_math || self.has(EXACT_DIVISION) || (is_cuda && !self.has(UNSAFE_MATH))
     }
 
     pub(crate) fn has(&self, option: &str) -> bool {

@@ -10,6 +10,8 @@ use crate::context::Context;
 use crate::log::relocate;
 use crate::program::Program;
 
+const EXACT_DIVISION: &str = "-cl-fp32-correctly-rounded-divide-sqrt";
+
 pub(crate) struct Compiler {
     context: Arc<Context>,
     target: Target,
@@ -23,7 +25,8 @@ impl Compiler {
     fn flags(&self, options: &Options, translation: &Translation) -> Result<CString> {
         let facts = self.context.facts;
         // Whatever version the source has, the front end writes 1.2.
-        let standard = options.standard.iter().filter(|flag| !flag.starts_with("-cl-std="));
+        let is_passed = |flag: &&String| !flag.starts_with("-cl-std=") && *flag != EXACT_DIVISION;
+        let standard = options.standard.iter().filter(is_passed);
         let mut flags: Vec<&str> = standard.map(String::as_str).collect();
         flags.extend(options.raw_flags.iter().map(String::as_str));
         // Drivers split one string of options, and each has its own rules for quotes.
@@ -42,16 +45,14 @@ impl Compiler {
             // PoCL 7 declares the functions of images only under this macro of OpenCL C 3.0.
             flags.push("-D__opencl_c_images=1");
         }
-        if options.strict_math && !facts.exact_division {
-            let info = self.context.info;
-            let message = format!("{info} cannot round division exactly, as strict math needs");
-            return Err(Error::new(ErrorKind::Unsupported, message));
-        }
-        // CUDA rounds them so unless it is asked for fast math.
         let is_cuda = translation.kernels.iter().any(|it| it.cuda.is_some());
-        let is_exact = is_cuda && !options.standard.contains("-cl-unsafe-math-optimizations");
-        if options.strict_math || (is_exact && facts.exact_division) {
-            flags.push("-cl-fp32-correctly-rounded-divide-sqrt");
+        if facts.exact_division {
+            flags.extend(options.divides_exactly(is_cuda).then_some(EXACT_DIVISION));
+        } else if options.divides_exactly(false) && !self.context.info.fp64 {
+            // With `double`, the front end has done it.
+            let info = self.context.info;
+            let message = format!("{info} cannot round division exactly, as these options need");
+            return Err(Error::new(ErrorKind::Unsupported, message));
         }
         if facts.nvidia && options.checking != Checking::Off {
             // Checks take registers, and the largest block has to fit as it does without them.

@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 use std::sync::OnceLock;
 
 use opencl_sys::*;
-use ucl_core::backend::{Dialect, Shared, Target, on_own_thread};
+use ucl_core::backend::{Dialect, Driver, Shared, Target, on_own_thread};
 use ucl_core::{DeviceInfo, DeviceKind, Error, ErrorKind, Result};
 
 use crate::driver::Answer;
@@ -31,6 +31,7 @@ pub(crate) struct Facts {
     pub(crate) nvidia: bool,
     /// PoCL on the CPU, where a buffer is host memory that stays in place.
     pub(crate) pocl_cpu: bool,
+    intel_cpu: bool,
     /// Oclgrind, which is not thread-safe, and runs the work on each thread that flushes or waits.
     pub(crate) simulator: bool,
     pub(crate) little_endian: bool,
@@ -51,6 +52,9 @@ impl Facts {
         target.images = info.capabilities.images;
         target.warp_width = info.warp_width;
         target.max_block_items = info.max_block_items;
+        target.rounds_division = self.exact_division;
+        let drivers = [(self.pocl_cpu, Driver::PoclCpu), (self.intel_cpu, Driver::IntelCpu)];
+        target.driver = drivers.into_iter().find(|it| it.0).map_or(Driver::Other, |it| it.1);
         if self.nvidia {
             target.sub_group_widths = vec![info.warp_width];
         } else if self.has("cl_intel_subgroups") && !self.pocl_cpu {
@@ -163,6 +167,7 @@ fn describe(platform: Shared, label: &str, device: Shared) -> Result<Listed> {
         version,
         nvidia: int(CL_DEVICE_VENDOR_ID)? == NVIDIA && label.starts_with("NVIDIA"),
         pocl_cpu: info.kind == DeviceKind::Cpu && label.starts_with("Portable Computing Language"),
+        intel_cpu: info.kind == DeviceKind::Cpu && label.starts_with("Intel(R) "),
         simulator: label.starts_with("Oclgrind"),
         little_endian: int(CL_DEVICE_ENDIAN_LITTLE)? != 0,
         svm: version >= (2, 0)

@@ -40,6 +40,7 @@
 //!   anything that may lose the device in `Context::subprocess`.
 //! - On CUDA, loading a kernel and freeing memory wait for every queue. Build, launch each kernel
 //!   once and allocate before `Context::hold`.
+//! - A case that a driver's own fault makes fail is listed in `src/known_faults.rs`.
 //! - Use a few KiB of managed memory at most, and never fill a device to run it out of memory.
 
 #[cfg(feature = "suite")]
@@ -52,6 +53,8 @@ mod environment;
 pub mod explore;
 #[cfg(feature = "suite")]
 pub mod faulty;
+#[cfg(feature = "suite")]
+mod known_faults;
 #[cfg(feature = "suite")]
 mod outcome;
 #[cfg(feature = "suite")]

@@ -29,11 +29,12 @@ pub(crate) fn tool() -> Option<OsString> {
 pub(crate) fn command(device: &str, folder: &Path, under_tool: bool) -> Command {
     let binary = std::env::current_exe().expect("the binary has a path");
     let mut command = Command::new(&binary);
-    if let Some(tool) = tool() {
-        if under_tool {
-            command = Command::new(tool);
-            command.arg(binary);
-        }
+    let emulator = std::env::var_os("UCL_TEST_EMULATOR").filter(|name| !name.is_empty());
+    if let Some(starter) = emulator.or(tool().filter(|_| under_tool)) {
+        command = Command::new(starter);
+        command.arg(binary);
+    }
+    if tool().is_some() {
         // With its parent's tool injected, a process would wait for that tool to attach.
         let original = original_environment();
         command.env_clear().envs(&original);

@@ -8,7 +8,7 @@ use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
 use crate::environment::{is_set, words};
 use crate::workers::Workers;
-use crate::{Outcome, Stop, suite, worker};
+use crate::{Outcome, Stop, known_faults, suite, worker};
 
 /// Each worker holds a context on its device, so more of them would only take memory.
 const MOST_WORKERS: usize = 8;
@@ -37,16 +37,19 @@ fn trials(workers: &Arc<Workers>) -> Vec<Trial> {
     for (index, device) in devices.iter().enumerate() {
         let is_last = index + 1 == devices.len();
         for case in suite::cases().into_iter().filter(|case| case.per_device || is_last) {
-            let name = format!("{}::{}", if case.per_device { device } else { "any" }, case.name);
+            let prefix = if case.per_device { &device.id } else { "any" };
+            let name = format!("{prefix}::{}", case.name);
             let (workers, device) = (workers.clone(), device.clone());
-            trials.push(trial(name, move || workers.run(&device, &case)));
+            let run =
+                move || known_faults::judge(&device, &case.name, workers.run(&device.id, &case));
+            trials.push(trial(name, run));
         }
     }
     trials
 }
 
-/// The ids of the devices to test, and a trial that reports each backend or device that is missing.
-fn devices() -> (Vec<String>, Vec<Trial>) {
+/// The devices to test, and a trial that reports each backend or device that is missing.
+fn devices() -> (Vec<ucl::DeviceInfo>, Vec<Trial>) {
     let (wanted, required) = (words("UCL_TEST_DEVICES"), words("UCL_TEST_REQUIRE"));
     let backends = ucl::backends();
     let present = || backends.iter().flat_map(|backend| backend.devices.iter().flatten());
@@ -54,7 +57,7 @@ fn devices() -> (Vec<String>, Vec<Trial>) {
         |info: &ucl::DeviceInfo, name: &String| *name == info.id || name == info.backend();
     let devices: Vec<_> = present()
         .filter(|info| wanted.is_empty() || wanted.iter().any(|name| is_named(info, name)))
-        .map(|info| info.id.clone())
+        .cloned()
         .collect();
 
     let mut expected: Vec<_> = wanted.iter().chain(&required).collect();

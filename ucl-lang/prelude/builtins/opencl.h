@@ -12,6 +12,15 @@ UCL_WIDTHS(UCL_FMA, $T)
 UCL_WIDTHS(UCL_DIVISOR, char) UCL_WIDTHS(UCL_DIVISOR, uchar) UCL_WIDTHS(UCL_DIVISOR, short) UCL_WIDTHS(UCL_DIVISOR, ushort)
 UCL_WIDTHS(UCL_DIVISOR, int) UCL_WIDTHS(UCL_DIVISOR, uint) UCL_WIDTHS(UCL_DIVISOR, long) UCL_WIDTHS(UCL_DIVISOR, ulong)
 
+//: !ucl_exact_quotient
+// A `double` has enough digits that rounding it again does no harm.
+#define UCL_QUOTIENT(T, n) inline T##n $N(T##n a, T##n b) { return convert_float##n(convert_double##n(a) / convert_double##n(b)); }
+UCL_WIDTHS(UCL_QUOTIENT, float)
+
+//: !ucl_exact_root
+#define UCL_ROOT(T, n) inline T##n $N(T##n x) { return convert_float##n(sqrt(convert_double##n(x))); }
+UCL_WIDTHS(UCL_ROOT, float)
+
 //: !ucl_by_axis
 // From `?:`, the compiler would make one call with a computed axis again.
 inline size_t ucl_by_axis(uint axis, size_t x, size_t y, size_t z, size_t beyond) {

@@ -185,3 +185,13 @@ UCL_WIDTHS(UCL_LGAMMA, $T)
 #undef wait_group_events
 #define wait_group_events(count, events) ((void)(count), (void)(events), barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE))
 #endif
+
+//: !vstorea_half3_rte !vstorea_half3_rtz !vstorea_half3_rtp !vstorea_half3_rtn | real | take_over
+// Drivers overwrite a fourth element.
+#define UCL_STORE_THREE_$B(space, T, n) \
+    inline void ucl_$N(T##n x, size_t offset, space half *to) { vstore_half3_$B(x, 0, to + 4 * offset); }
+UCL_SPACES(UCL_STORE_THREE_$B, $T, 3)
+
+//: !vstorea_half3
+#undef $N
+#define $N vstorea_half3_rte

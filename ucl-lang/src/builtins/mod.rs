@@ -132,7 +132,7 @@ mod tests {
     }
 
     #[test]
-    fn only_nvidias_driver_gets_stand_ins() {
+    fn only_a_faulty_driver_gets_stand_ins() {
         let used = ["get_global_size", "convert_char4_sat", "convert_int4"];
         assert_eq!(text(Dialect::OpenCl, &used), "");
         let mut target = Target::new(Dialect::OpenCl);

@@ -20,12 +20,12 @@
 //! | `libm::` | the platform's C math library |
 
 use std::collections::{HashMap, HashSet};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use super::family::{self, Member};
 use super::types;
 use crate::sub_groups::Exchange;
-use crate::{Dialect, Target};
+use crate::{Dialect, Driver, Target};
 
 macro_rules! files {
     ($($name:literal),*) => {
@@ -54,7 +54,8 @@ const PTX: &[&str] = files!("sub_group", "sub_group_places", "sub_group_lanes", 
 const INTEL: &[&str] = files!("sub_group", "sub_group_lanes", "sub_group_intel");
 const SLOTS: &[&str] = files!("sub_group", "sub_group_places", "sub_group_slots");
 const OPENCL: &[&str] = files!("opencl", "opencl_images", "opencl_repairs");
-const NVIDIA_REPAIRS: &[&str] = files!("opencl_nvidia");
+const NVIDIA_REPAIRS: &[&str] = files!("opencl_extremes", "opencl_nvidia");
+const INTEL_REPAIRS: &[&str] = files!("opencl_extremes", "opencl_intel");
 
 #[derive(Clone, Copy)]
 struct Section {
@@ -79,16 +80,22 @@ impl Library {
         static NVIDIA_OPENCL: LazyLock<Library> = LazyLock::new(|| {
             Library::read(Dialect::OpenCl, &[OPENCL, EVERYWHERE, PTX, NVIDIA_REPAIRS])
         });
-        static INTEL_OPENCL: LazyLock<Library> =
-            LazyLock::new(|| Library::read(Dialect::OpenCl, &[OPENCL, EVERYWHERE, INTEL]));
-        static OTHER_OPENCL: LazyLock<Library> =
-            LazyLock::new(|| Library::read(Dialect::OpenCl, &[OPENCL, EVERYWHERE, SLOTS]));
+        static OTHER_OPENCL: [[OnceLock<Library>; 2]; 3] =
+            [const { [const { OnceLock::new() }; 2] }; 3];
         match target.dialect {
             Dialect::Cuda => &CUDA,
             Dialect::Host => Self::of_host(),
             Dialect::OpenCl if target.is_nvidia_opencl() => &NVIDIA_OPENCL,
-            Dialect::OpenCl if exchange == Exchange::Intel => &INTEL_OPENCL,
-            Dialect::OpenCl => &OTHER_OPENCL,
+            Dialect::OpenCl => {
+                let repairs = match target.driver {
+                    Driver::IntelCpu => INTEL_REPAIRS,
+                    Driver::PoclCpu | Driver::Other => &[],
+                };
+                let is_intel = exchange == Exchange::Intel;
+                let files = [OPENCL, EVERYWHERE, if is_intel { INTEL } else { SLOTS }, repairs];
+                OTHER_OPENCL[target.driver as usize][usize::from(is_intel)]
+                    .get_or_init(|| Library::read(Dialect::OpenCl, &files))
+            }
         }
     }
 

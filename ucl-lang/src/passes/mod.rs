@@ -22,6 +22,7 @@ mod order;
 mod outline;
 mod parameters;
 mod private;
+mod quotients;
 mod regions;
 mod returns;
 mod shadow;
@@ -29,6 +30,7 @@ mod spaces;
 mod statics;
 mod sub_groups;
 mod sums;
+mod uneven_loops;
 mod uniformity;
 mod unions;
 mod unset;
@@ -37,10 +39,10 @@ mod volatile;
 mod warps;
 
 use crate::error::Result;
-use crate::input::FP16;
+use crate::input::{FP16, FP64};
 use crate::report::Report;
 use crate::tree::Module;
-use crate::{Checking, Checks, Dialect, Options, Target};
+use crate::{Checking, Checks, Dialect, Driver, Options, Target};
 
 pub(crate) fn run(
     module: &mut Module<'_>,
@@ -69,6 +71,9 @@ pub(crate) fn run(
         halves::emulate(module, target);
     }
     fuse::products(module, options, target.dialect);
+    if !target.rounds_division && target.has(FP64) && options.divides_exactly(module.is_cuda) {
+        quotients::round_correctly(module);
+    }
     for kernel in with_warps {
         returns::converge(module, kernel, target, report)?;
     }
@@ -77,6 +82,9 @@ pub(crate) fn run(
     sub_groups::lower(module, target, report)?;
     if target.dialect == Dialect::OpenCl {
         emulation::check(module, report)?;
+        if target.driver == Driver::PoclCpu {
+            uneven_loops::even_out(module, report)?;
+        }
         if !target.is_nvidia_opencl() {
             returns::pass_barriers(module, report)?;
         }

@@ -73,16 +73,25 @@ pub(super) fn converge(
         report.error(place, message)
     };
     let flat = inline::flatten(module, kernel, false).map_err(refuse)?;
+    take_along(module, kernel, flat, target.dialect == Dialect::OpenCl).map_err(refuse)
+}
+
+/// Gives `kernel` the body `flat`, with all items in every branch and turn that has a barrier.
+pub(super) fn take_along<'a>(
+    module: &mut Module<'a>,
+    kernel: FunctionId,
+    flat: Flat<'a>,
+    is_volatile: bool,
+) -> std::result::Result<(), Obstacle> {
     let (all, uniformity) = (&flat.statements, Uniformity::of(&flat.statements, Across::Block, []));
-    obstacle(module, all).map_or(Ok(()), |it| Err(refuse(it)))?;
+    obstacle(module, all).map_or(Ok(()), Err)?;
     let parts = |it: &Stmt<'_>| {
         uses::any_statement(from_ref(it), &|it| !uniformity.keeps_together(it) && waits(it))
     };
     let Some(parting) = all.iter().position(parts) else { return Ok(()) };
     let first =
         all[..parting].iter().position(|it| Jump::Return.leaves(from_ref(it))).unwrap_or(parting);
-    let style = Style { may_part: true, is_volatile: target.dialect == Dialect::OpenCl };
-    rewrite(module, kernel, flat, first, uniformity, style).map_err(refuse)
+    rewrite(module, kernel, flat, first, uniformity, Style { may_part: true, is_volatile })
 }
 
 #[derive(Clone, Copy)]

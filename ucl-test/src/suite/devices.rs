@@ -177,6 +177,7 @@ fn bad_switch_is_named(cx: &Context) -> Outcome {
 
 fn missing_drivers_leave_the_others_working(cx: &Context) -> Outcome {
     cx.skip_unless(cfg!(all(feature = "host", feature = "opencl")), "a backend is not built in")?;
+    cx.skip_unless(cfg!(unix), "no variable hides a driver from this system's OpenCL loader")?;
     if cx.role().is_none() {
         let hidden = cx.subprocess("hidden").env("CUDA_VISIBLE_DEVICES", "");
         let mut hidden = hidden.env("OCL_ICD_VENDORS", cx.folder()).command();
@@ -206,7 +207,12 @@ fn missing_compiler_says_what_to_install(cx: &Context) -> Outcome {
         return bare.env("UCL_NVRTC", nowhere).env("UCL_CACHE", "0").run().map(drop);
     }
     let built = ucl::open("host").and_then(|host| host.program(&common::source()).build());
-    assert_fails(built, ErrorKind::Unavailable, &["install", "C++"]);
+    let advice = match std::env::consts::OS {
+        "windows" => "MinGW",
+        "macos" => "xcode",
+        _ => "apt",
+    };
+    assert_fails(built, ErrorKind::Unavailable, &["install", "C++", advice]);
     #[cfg(feature = "cuda")]
     assert!(
         ucl::compile_for_cuda(&common::source(), "sm_90")

@@ -3,12 +3,11 @@
 use std::sync::{Arc, Barrier, mpsc};
 use std::time::Duration;
 
-use ucl::{ErrorKind, Settings, Shape};
+use ucl::Settings;
 
-use super::common::{self, launch};
 use super::rules::rig::bare;
 use crate::wrap::{Call, Entry, Layer, Recording};
-use crate::{Context, Outcome, assert_fails};
+use crate::{Context, Outcome};
 
 cases![
     forked_child_is_told_to_spawn_and_its_exit_harms_nothing,
@@ -25,6 +24,11 @@ fn forked_child_is_told_to_spawn_and_its_exit_harms_nothing(cx: &Context) -> Out
 
 #[cfg(target_os = "linux")]
 fn forked_child_is_told_to_spawn_and_its_exit_harms_nothing(cx: &Context) -> Outcome {
+    use ucl::{ErrorKind, Shape};
+
+    use super::common::{self, launch};
+    use crate::assert_fails;
+
     cx.skip_unless(!cx.is_under_tool(), "the tool does not follow a fork")?;
     if cx.role().is_none() {
         return cx.subprocess("parent").run().map(drop);

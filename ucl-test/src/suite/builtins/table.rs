@@ -7,6 +7,7 @@ use ucl::{Scalar, Shape};
 use super::mismatches::Mismatches;
 use super::samples::Row;
 use super::value::{Value, Want};
+use crate::suite::rules::rig::soaks;
 use crate::{Context, Outcome};
 
 pub(super) const WIDTHS: [usize; 5] = [2, 3, 4, 8, 16];
@@ -101,7 +102,8 @@ impl Table {
         rows: &[Row],
         reference: impl Fn(&[Value]) -> Want,
     ) {
-        for lanes in [1, self.next_width()] {
+        let widths = if soaks() { WIDTHS.into() } else { vec![self.next_width()] };
+        for lanes in [1].into_iter().chain(widths) {
             self.lanewise(expression, &vec![lanes; rows[0].len()], result, rows, &reference);
         }
     }

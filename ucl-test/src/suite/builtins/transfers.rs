@@ -59,7 +59,6 @@ fn halves_load_exactly_and_store_in_each_rounding_mode(cx: &Context) -> Outcome 
                 let runs = rows.chunks(lanes).flat_map(|run| run.iter().cycle().take(16).cloned());
                 table.whole(&store, &[lanes, 16], Type(U16, 16), &runs.collect::<Vec<_>>(), |v| {
                     let mut wanted = vec![Want::Int(7); 16];
-                    wanted[first..][..stride].fill(Want::Anything);
                     let written = wanted[first..].iter_mut().zip(&v[0]);
                     written.for_each(|(lane, x)| *lane = to_half(&sizes, x.real(), mode));
                     wanted

@@ -1,13 +1,16 @@
 //! Source that some driver gets wrong or refuses, unless the front end writes it in another way.
 
-use ucl::{Local, Pod, Shape, Source, Zeroable};
+use ucl::{DeviceKind, Local, Pod, Shape, Source, Zeroable};
 
 use super::probe::{check, probe};
-use crate::{Context, Outcome};
+use crate::{Context, Outcome, assert_same};
 
 cases![
     each_item_has_its_own_struct_parameter,
     items_can_return_before_a_barrier,
+    items_can_stay_in_a_loop_after_its_last_barrier,
+    large_private_arrays_last_across_a_barrier,
+    strict_math_rounds_quotients_and_roots_correctly,
     a_division_leaves_later_tests_of_its_divisor,
     work_item_functions_take_a_computed_axis,
     private_vectors_of_a_helper_are_aligned,
@@ -104,6 +107,68 @@ fn items_can_return_before_a_barrier(cx: &Context) -> Outcome {
         let expected = (0..13).map(|i| result(i, if i < 8 { 0..8 } else { 8..13 }));
         assert_eq!(queue.download(&x)?, Vec::from_iter(expected), "{name}");
     }
+    Ok(())
+}
+
+fn items_can_stay_in_a_loop_after_its_last_barrier(cx: &Context) -> Outcome {
+    // Sub-groups of a GPU would have to wait at a barrier that the others have left behind.
+    cx.skip_unless(cx.info().kind == DeviceKind::Cpu, "only drivers for CPUs make loops of items")?;
+    let source = "
+        void wait_in(int turn) { if (turn < 2) barrier(CLK_LOCAL_MEM_FENCE); }
+        kernel void k(global int *o) {
+            local int shared[4];
+            int l = get_local_id(0), turn, sum = 0;
+            for (turn = 0; turn < 2 + l; turn++) wait_in(turn);
+            o[l] = turn;
+            for (turn = 0; turn < 5 - l; turn++) {
+                if (turn == 0) shared[l] = 10 * l; else sum += turn * shared[3 - l];
+                if (turn > 0) continue;
+                barrier(CLK_LOCAL_MEM_FENCE);
+            }
+            o[4 + l] = sum;
+        }";
+    let (kernel, mut out) = (cx.build(source)?.kernel("k")?, cx.queue().upload(&[0; 8])?);
+    // SAFETY: each of four items writes two elements.
+    unsafe { cx.queue().launch(&kernel, Shape::exact(4).block(4), (&mut out,))? };
+    assert_eq!(cx.queue().download(&out)?, [2, 3, 4, 5, 10 * 30, 6 * 20, 3 * 10, 0]);
+    Ok(())
+}
+
+fn large_private_arrays_last_across_a_barrier(cx: &Context) -> Outcome {
+    cx.skip_unless(cx.info().kind == DeviceKind::Cpu, "a GPU would set gigabytes aside for them")?;
+    let source = "
+        kernel void k(global int *o) {
+            int own[8192], l = get_local_id(0);
+            for (int i = 0; i < 8192; i++) own[i] = i * l;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            o[l] = own[o[l]];
+        }";
+    let kernel = cx.build(source)?.kernel("k")?;
+    let items = kernel.resources().largest_block.min(1024);
+    let mut out = cx.queue().upload(&vec![8000; items])?;
+    // SAFETY: each item has one element, which is an index into its own array.
+    unsafe { cx.queue().launch(&kernel, Shape::exact(items).block(items), (&mut out,))? };
+    assert_same(&cx.queue().download(&out)?, &Vec::from_iter((0..).step_by(8000).take(items)));
+    Ok(())
+}
+
+fn strict_math_rounds_quotients_and_roots_correctly(cx: &Context) -> Outcome {
+    let text = "
+        kernel void k(global float4 *x) {
+            float4 v = x[get_global_id(0)];
+            v.x = v.x / v.w;
+            v.yz /= v.w;
+            v.zw = sqrt(v.zw);
+            x[get_global_id(0)] = v;
+        }";
+    let kernel = cx.build_source(&Source::from_text(text).strict_math())?.kernel("k")?;
+    let mut random = fastrand::Rng::with_seed(7);
+    let rows = Vec::from_iter((0..4096).map(|_| [(); 4].map(|()| 0.5 + 3.0 * random.f32())));
+    let mut x = cx.queue().upload(rows.as_flattened())?;
+    // SAFETY: each item has one row.
+    unsafe { cx.queue().launch(&kernel, Shape::exact(rows.len()), (&mut x,))? };
+    let exact = rows.iter().flat_map(|[x, y, z, w]| [x / w, y / w, (z / w).sqrt(), w.sqrt()]);
+    assert_same(&cx.queue().download(&x)?, &Vec::from_iter(exact));
     Ok(())
 }
 
