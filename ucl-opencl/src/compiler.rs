@@ -93,6 +93,15 @@ impl backend::Compiler for Compiler {
         binary.log = relocate(program.log(), source);
         binary.code = program.binary()?;
         binary.signatures = translation.kernels.clone();
+        // PoCL 5 says that no kernel has local variables.
+        let info = self.context.info;
+        if self.context.facts.pocl_cpu && info.driver_version.starts_with("5.") {
+            for (kernel, needs) in translation.kernels.iter().zip(&translation.needs) {
+                let resources = binary.resources.entry(kernel.symbol.clone()).or_default();
+                resources.local_memory = needs.local_bytes;
+                resources.largest_block = info.max_block_items;
+            }
+        }
         Ok(binary)
     }
 }

@@ -51,7 +51,9 @@ impl backend::Device for Device {
 
     unsafe fn load(&self, binary: &Binary) -> Result<Arc<dyn backend::Program>> {
         // SAFETY: the caller vouches for the binary.
-        Ok(Arc::new(unsafe { Program::from_binary(&self.context, &binary.code, c"") }?))
+        let mut program = unsafe { Program::from_binary(&self.context, &binary.code, c"") }?;
+        program.counted = binary.resources.clone();
+        Ok(Arc::new(program))
     }
 
     unsafe fn load_foreign(

@@ -16,7 +16,7 @@ use crate::image::Image;
 
 pub(crate) struct Kernel {
     kernel: Owned,
-    resources: Resources,
+    pub(crate) resources: Resources,
     /// The most items in a block that the driver promises to run.
     assured_block: usize,
     /// Whether it adds offsets to its pointers itself, from a last parameter that holds them.

@@ -1,12 +1,13 @@
 //! A built program.
 
+use std::collections::BTreeMap;
 use std::ffi::{CStr, c_void};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
 use opencl_sys::*;
 use ucl_core::backend;
-use ucl_core::{Error, ErrorKind, Result, Signature};
+use ucl_core::{Error, ErrorKind, Resources, Result, Signature};
 
 use crate::context::Context;
 use crate::driver::{Answer, Class, Owned};
@@ -16,6 +17,8 @@ use crate::log::without_chatter;
 pub(crate) struct Program {
     program: Owned,
     pub(crate) context: Arc<Context>,
+    /// What the front end found each kernel to use, where the driver does not tell.
+    pub(crate) counted: BTreeMap<String, Resources>,
 }
 
 impl Program {
@@ -66,8 +69,8 @@ impl Program {
     unsafe fn build(context: &Arc<Context>, raw: *mut c_void, flags: &CStr) -> Result<Self> {
         // SAFETY: the caller vouches for both.
         unsafe {
-            let program =
-                Self { program: Owned::new(Class::Program, raw), context: context.clone() };
+            let (program, counted) = (Owned::new(Class::Program, raw), BTreeMap::new());
+            let program = Self { program, context: context.clone(), counted };
             call!(clBuildProgram(raw, 1, &context.device(), flags.as_ptr(), None, null_mut()))
                 .map_err(|cause| context.refused(cause).with_log(program.log()))?;
             Ok(program)
@@ -115,6 +118,11 @@ impl Program {
 
 impl backend::Program for Program {
     fn kernel(&self, signature: &Signature) -> Result<Arc<dyn backend::Kernel>> {
-        Ok(Arc::new(Kernel::new(&self.context, self.create_kernel(&signature.symbol)?, signature)?))
+        let symbol = &signature.symbol;
+        let mut kernel = Kernel::new(&self.context, self.create_kernel(symbol)?, signature)?;
+        if let Some(counted) = self.counted.get(symbol) {
+            kernel.resources.local_memory = counted.local_memory;
+        }
+        Ok(Arc::new(kernel))
     }
 }

@@ -8,12 +8,13 @@ use num_complex::{Complex32, Complex64};
 use ucl::{ErrorKind, Shape};
 
 use super::common::{self, assert_waits, count, launch, releasing, warm_kernels};
-use super::drivers::{driver, opencl_device};
+use super::drivers::{driver, opencl_binary, opencl_device};
 use crate::{Context, Outcome, assert_fails, assert_same};
 
 cases![
     foreign_memory_is_used_and_never_freed,
     foreign_queue_is_used_and_never_destroyed,
+    foreign_kernel_takes_overlapping_views_that_drop_during_a_pause,
     lent_memory_is_ordered_on_both_sides,
     vectors_are_pinned_where_they_are,
     dropping_borrowed_memory_waits_for_its_work,
@@ -117,6 +118,32 @@ fn foreign_queue_is_used_and_never_destroyed(cx: &Context) -> Outcome {
         false => driver!(clReleaseCommandQueue(handle => usize)),
     }
     assert_eq!(cx.queue().download(&x)?, [123]);
+    Ok(())
+}
+
+/// OpenCL leaves sub-buffers that overlap to the driver, and a foreign kernel can get a view no other way.
+fn foreign_kernel_takes_overlapping_views_that_drop_during_a_pause(cx: &Context) -> Outcome {
+    cx.only_on("opencl")?;
+    let source =
+        "kernel void k(global int *late, global int *early, global int *whole, global int *out) {
+                      late[0] = 7; early[257] = 8; whole[514] = 9;
+                      out[0] = early[256] + whole[513] + late[2] + late[3];
+                  }";
+    let program = super::saved::load(cx.device(), &opencl_binary(cx.device(), source)?)?;
+    let (kernel, queue) = (program.kernel("k")?, cx.queue());
+    let (kept, dropped) = (queue.upload(&[100; 1024])?, queue.upload(&[1000; 1024])?);
+    let mut out = queue.zeros::<i32>(1)?;
+    let mut run = |x: &ucl::Buffer<i32>| -> Outcome {
+        let arguments = (x.slice(512..)?, x.slice(256..)?, x, &mut out);
+        Ok(launch!(queue, kernel, Shape::exact(1), arguments)?)
+    };
+    run(&kept)?;
+    assert_eq!(queue.download(&kept)?[511..516], [100, 7, 8, 9, 100]);
+    let hold = cx.hold(queue)?;
+    run(&dropped)?;
+    drop((dropped, kernel, program));
+    drop(hold);
+    assert_eq!(queue.download(&out)?, [1024]);
     Ok(())
 }
 
