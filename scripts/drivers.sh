@@ -39,10 +39,6 @@ conda() {
     once "$target" micromamba create -q -y -p "$home/$target" -c conda-forge "$1"
 }
 
-windows_wheel() {
-    once "$1" python3 -m pip install -q --no-deps --only-binary :all: --platform win_amd64 --target "$home/$1" "$2"
-}
-
 # Takes the folder or the file that names the only OpenCL driver.
 on_opencl() {
     debian ocl-icd-libopencl1
@@ -74,11 +70,13 @@ C
 }
 
 under_wine() {
-    debian wine wine64 gcc-mingw-w64-x86-64-posix
+    debian wine wine64 g++-mingw-w64-x86-64-posix
     export WINEPREFIX=$home/wine WINEDEBUG=-all
     once wine make_wine_prefix
-    windows_wheel nvrtc-windows 'nvidia-cuda-nvrtc==13.0.*'
-    export UCL_NVRTC=Z:$home/nvrtc-windows/nvidia/cu13/bin/x86_64
+    once nvrtc-windows python3 -m pip install -q --no-deps --only-binary :all: --platform win_amd64 \
+        --target "$home/nvrtc-windows" 'nvidia-cuda-nvrtc==13.0.*'
+    x86_64-w64-mingw32-gcc-posix -Wall -Werror scripts/wine_compiler.c -o "$WINEPREFIX/drive_c/c++.exe"
+    export CXX='C:\c++.exe' UCL_NVRTC=Z:$home/nvrtc-windows/nvidia/cu13/bin/x86_64
     cross x86_64-pc-windows-gnu x86_64-w64-mingw32-gcc-posix
     through wine
 }
@@ -96,9 +94,10 @@ pocl5 | pocl7)
 rusticl)
     # Debian 12's Mesa is too old, so the suite sees Debian 13's /usr.
     debian mmdebstrap bubblewrap debian-archive-keyring
-    once rusticl mmdebstrap --quiet --variant=extract --include=mesa-opencl-icd,ocl-icd-libopencl1,dash,coreutils trixie "$home/rusticl"
+    once rusticl mmdebstrap --quiet --variant=extract trixie "$home/rusticl" \
+        --include=mesa-opencl-icd,ocl-icd-libopencl1,dash,coreutils,g++
     on_opencl "$home/rusticl/etc/OpenCL/vendors/rusticl.icd"
-    export RUSTICL_ENABLE=llvmpipe RUSTICL_FEATURES=fp64
+    export RUSTICL_ENABLE=llvmpipe RUSTICL_FEATURES=fp64 CXX=g++
     through bwrap --dev-bind / / --ro-bind "$home/rusticl/usr" /usr
     ;;
 clang)
@@ -128,8 +127,7 @@ windows)
     ;;
 windows-host)
     under_wine
-    windows_wheel zig-windows 'ziglang==0.17.*'
-    on_host "Z:$home/zig-windows/ziglang/zig.exe cc -g0 -fno-sanitize=undefined -Qunused-arguments"
+    on_host "$CXX"
     ;;
 esac
 exec cargo test --test conformance "${cargo[@]}" "$@"

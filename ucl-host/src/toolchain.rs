@@ -176,6 +176,8 @@ fn flags(options: &Options, may_fuse: bool, clang: bool) -> Vec<&'static str> {
         // OpenCL has neither errno nor floating-point traps, and both hinder vectorising.
         (true, "-fno-math-errno -fno-trapping-math"),
         (cfg!(unix), "-fPIC"),
+        // On Windows, GCC does not align the stack for wide vectors, and its own DLLs may not be found.
+        (cfg!(windows) && x86 && !clang, "-Wa,-muse-unaligned-vector-move -static"),
         // A start file, crtfastmath, would change the whole process's floating-point mode.
         (elf, "-nostartfiles -Wl,-z,defs"),
         // Left to themselves, compilers use half of AVX-512's width.

@@ -27,6 +27,7 @@ pub(crate) struct Queue {
     stamped: Option<Buffer>,
     /// Made by the first launch that can print.
     printing: OnceLock<Arc<Printing>>,
+    waiter: pause::Waiter,
     context: Arc<Context>,
 }
 
@@ -43,6 +44,7 @@ impl Queue {
             queue: Flushable::new(queue),
             stamped: stamped.transpose()?,
             printing: OnceLock::new(),
+            waiter: pause::Waiter::default(),
             context: context.clone(),
         })
     }
@@ -67,6 +69,7 @@ impl Queue {
                 queue: Flushable::new(queue),
                 stamped: None,
                 printing: OnceLock::new(),
+                waiter: pause::Waiter::default(),
                 context: context.clone(),
             });
         };
@@ -189,9 +192,9 @@ impl backend::Queue for Queue {
     unsafe fn pause(&self, paused: Paused) -> Result<()> {
         let _alone = self.context.exclude_others();
         let hold = |marker| {
-            // SAFETY: all three are of this context.
-            let resumed =
-                unsafe { pause::at(&marker, self.context.raw(), &self.context.pauses, paused) }?;
+            let keepers = (&self.context.pauses, &self.waiter);
+            // SAFETY: all are of this queue and its context.
+            let resumed = unsafe { pause::at(marker, self.context.raw(), keepers, paused) }?;
             // The flush comes first, because a simulator runs all that it is flushed before it returns.
             self.queue.flush()?;
             self.hold_until(&resumed)

@@ -20,6 +20,8 @@ const WRITE_BYTES: usize = 4096;
 
 #[cfg_attr(target_env = "msvc", link(name = "legacy_stdio_definitions"))]
 unsafe extern "C" {
+    // The old C library that MinGW links to would write `1.#INF` and `1e+004`.
+    #[cfg_attr(all(windows, target_env = "gnu"), link_name = "__mingw_snprintf")]
     fn snprintf(out: *mut c_char, room: usize, format: *const c_char, ...) -> c_int;
 }
 

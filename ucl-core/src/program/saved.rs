@@ -129,10 +129,8 @@ impl Device {
             // SAFETY: the checksum shows that it is intact, and the caller vouches for its maker.
             unsafe { self.0.backend.load(&artifact.binary) }
         } else {
-            Err(Error::new(
-                ErrorKind::Unsupported,
-                format!("it is a binary for {backend}, saved without sources"),
-            ))
+            let lack = if artifact.recipe.is_some() { "" } else { ", saved without sources" };
+            Err(Error::new(ErrorKind::Unsupported, format!("it is a binary for {backend}{lack}")))
         };
         match loaded {
             Ok(loaded) => {

@@ -2,15 +2,15 @@
 
 //: !printf
 // Unbuffered, so that nothing is lost if the kernel then crashes.
-#if defined(UCL_HOST) && defined(_WIN32)
-extern "C" int snprintf(char *, size_t, const char *, ...), _write(int, const void *, unsigned), _setmode(int, int);
+#if defined(UCL_HOST) && defined(__MINGW32__)
+extern "C" int __mingw_snprintf(char *, size_t, const char *, ...), _write(int, const void *, unsigned), _setmode(int, int);
 template <class... Values> inline int dprintf(int file, const char *format, Values... values) {
-    const int length = snprintf(nullptr, 0, format, values...);
+    const int length = __mingw_snprintf(nullptr, 0, format, values...);
     char *text = length < 0 ? nullptr : (char *)__builtin_malloc(size_t(length) + 1);
     if (!text) return -1;
     // In its text mode, the C library would write two bytes for a line's end.
     _setmode(file, 0x8000);
-    const int written = _write(file, text, snprintf(text, size_t(length) + 1, format, values...));
+    const int written = _write(file, text, __mingw_snprintf(text, size_t(length) + 1, format, values...));
     __builtin_free(text);
     return written;
 }

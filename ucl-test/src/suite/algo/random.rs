@@ -191,8 +191,9 @@ fn uniform_numbers_have_known_bits_and_stay_in_range(cx: &Context) -> Outcome {
     // The last range has one number.
     for range in [0.0..1.0, -0.3..7.1, 1.0..1.0_f32.next_up()] {
         Random::at(queue, SEED, STREAM, 0)?.uniform(queue, &mut singles, range.clone())?;
+        // MinGW's own `fma` is not exact.
         let scaled =
-            |bits| (unit(bits, 32, 23) as f32).mul_add(range.end - range.start, range.start);
+            |bits| libm::fmaf(unit(bits, 32, 23) as f32, range.end - range.start, range.start);
         let expected = draws(STREAM, 0, 1, len).into_iter().map(scaled);
         let expected: Vec<_> = expected.map(|it| it.min(range.end.next_down())).collect();
         assert_same(&queue.download(&singles)?, &expected);
@@ -200,7 +201,7 @@ fn uniform_numbers_have_known_bits_and_stay_in_range(cx: &Context) -> Outcome {
     cx.skip_unless(cx.info().fp64, "the device has no `double`")?;
     let mut doubles = queue.zeros::<f64>(len)?;
     Random::at(queue, SEED, STREAM, 0)?.uniform(queue, &mut doubles, -0.25..7.0)?;
-    let scaled = |bits| unit(bits, 64, 52).mul_add(7.25, -0.25);
+    let scaled = |bits| libm::fma(unit(bits, 64, 52), 7.25, -0.25);
     let expected: Vec<_> = draws(STREAM, 0, 2, len).into_iter().map(scaled).collect();
     assert_same(&queue.download(&doubles)?, &expected);
     Ok(())

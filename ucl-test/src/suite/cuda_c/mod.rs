@@ -115,7 +115,12 @@ fn signatures_are_those_of_nvrtc(cx: &Context) -> Outcome {
     for expected in nvrtcs.signatures() {
         let found =
             own.signatures().iter().find(|it| it.name == expected.name).expect(&expected.name);
-        assert_eq!(found.parameters, expected.parameters, "{expected}");
+        // On Windows, NVRTC has another name for the type of `size_t`.
+        let [own, nvrtcs] = [found, expected].map(|it| {
+            let text = format!("{:?}", it.parameters);
+            if cfg!(windows) { text.replace("long long", "long") } else { text }
+        });
+        assert_eq!(own, nvrtcs, "{expected}");
         assert_eq!(found.depends_on_block, expected.depends_on_block, "{expected}");
     }
     Ok(())
