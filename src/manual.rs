@@ -19,6 +19,9 @@ struct Queues;
 #[doc = include_str!("../docs/algorithms.md")]
 struct Algorithms;
 
+#[doc = include_str!("../docs/grids.md")]
+struct Grids;
+
 #[doc = include_str!("../docs/random.md")]
 struct RandomNumbers;
 
