@@ -76,6 +76,7 @@ def tables(header: Header) -> dict[str, list[Row]]:
         "numbers": [row | {"specific": "__array"} for row in kinds(*NUMBERS)],
         "kinds": kinds(*NUMBERS, ("char", "character(kind=c_char)", "UCL_I8")),
         "integers": kinds(*NUMBERS[2:4]),
+        "lanes": kinds(*NUMBERS[2:6]),
         "reals": kinds(*NUMBERS[4:6]),
         "distributions": [
             {"name": "uniform", "first": "low", "second": "high"},

@@ -1222,7 +1222,8 @@ ucl_status ucl_graph_set_shape(ucl_graph *graph, ucl_node *node, const ucl_shape
 // Submits all of a graph. It does not wait.
 ucl_status ucl_queue_replay(ucl_queue *queue, ucl_graph *graph);
 
-// Combines numbers by a UCL_OP_ constant, and waits for the result, which has `type`.
+// Combines numbers by a UCL_OP_ constant, and waits for the result, which has `type`. Sums, minima
+// and maxima also take vectors, lane by lane.
 ucl_status ucl_reduce(ucl_queue *queue, uint32_t op, ucl_buffer *x, ucl_type type, void *result);
 
 // The same into a buffer of one element, without waiting.
@@ -1263,6 +1264,37 @@ ucl_status ucl_compact_into(ucl_target *target,
                             ucl_buffer *output,
                             ucl_buffer *count);
 
+// Combines numbers along an axis by a UCL_OP_ constant, without waiting. With NULL and a `rank` of 0,
+// `x` is a matrix, whose axis 0 gives a result for each column, and 1 for each row. Otherwise it has
+// those `lengths`, the last for neighbouring elements. An index is a place on the axis.
+ucl_status ucl_reduce_axis(ucl_target *target,
+                           uint32_t op,
+                           ucl_buffer *x,
+                           const size_t *lengths,
+                           size_t rank,
+                           size_t axis,
+                           ucl_buffer *results);
+
+// Adds each float `x[i]` to `output[indices[i]]`, with the same bits on every backend and for any
+// order. An index that is out of range, or a term that is not finite, is an error.
+ucl_status ucl_scatter_add(ucl_target *target,
+                           ucl_buffer *x,
+                           ucl_buffer *indices,
+                           ucl_buffer *output);
+
+// The buffer for a kernel's `ucl_accumulator *` of <ucl/scatter.h>: `count` cells of 0, for terms
+// whose magnitude is at most `limit`. Their sums may be far greater.
+ucl_status ucl_accumulator_new(ucl_queue *queue,
+                               size_t count,
+                               double limit,
+                               ucl_buffer **accumulator);
+
+// Sets the floats in `sums` to the cells, and clears those. A bad index or term since the last time is
+// an error, as is a sum that does not fit.
+ucl_status ucl_accumulator_take(ucl_target *target,
+                                ucl_buffer *accumulator,
+                                ucl_buffer *sums);
+
 // A map, which runs statements such as "y += a * x" for each element.
 ucl_status ucl_map_new(const char *parameters,
                        const char *statements,
@@ -1302,6 +1334,16 @@ ucl_status ucl_algorithm_run(ucl_target *target,
                              const ucl_arg *args,
                              size_t count,
                              ucl_buffer *result);
+
+// Runs a reduction along an axis without waiting, as ucl_reduce_axis does.
+ucl_status ucl_algorithm_run_axis(ucl_target *target,
+                                  ucl_algorithm *algorithm,
+                                  const ucl_arg *args,
+                                  size_t count,
+                                  const size_t *lengths,
+                                  size_t rank,
+                                  size_t axis,
+                                  ucl_buffer *results);
 
 // Runs a reduction or compaction, and waits for its result, which has `type`.
 ucl_status ucl_algorithm_result(ucl_queue *queue,

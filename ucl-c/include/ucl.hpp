@@ -636,6 +636,16 @@ class timer : public handle<ucl_timer> {
   void reset() const { check(ucl_timer_reset(get())); }
 };
 
+// The axis that a reduction removes. A matrix has 0, for a result for each column, and 1. In a shape,
+// the last is that of neighbouring elements.
+struct axis {
+  axis(size_t number) : index(number) {}
+  axis(std::vector<size_t> extents, size_t number) : shape(std::move(extents)), index(number) {}
+
+  std::vector<size_t> shape;
+  size_t index;
+};
+
 // A queue, which runs work, or a graph, which records it.
 class target : public handle<ucl_target> {
  public:
@@ -724,6 +734,13 @@ class target : public handle<ucl_target> {
   void scatter(const view<T> &x, const any_view &indices, const view<T> &output) const {
     check(ucl_scatter(get(), x.get(), indices.get(), output.get()));
   }
+  template <class T>
+  void scatter_add(const view<T> &x, const any_view &indices, const view<T> &output) const {
+    check(ucl_scatter_add(get(), x.get(), indices.get(), output.get()));
+  }
+  void accumulator_take(const view<int64_t> &accumulator, const any_view &sums) const {
+    check(ucl_accumulator_take(get(), accumulator.get(), sums.get()));
+  }
 
   // Fourier transforms, with UCL_FFT_ flags. The lengths are those of one signal, the slowest first.
   void fft(std::initializer_list<size_t> lengths, const any_view &from, const any_view &to, uint32_t flags = 0) const {
@@ -737,6 +754,9 @@ class target : public handle<ucl_target> {
   // The built-in algorithms that do not wait. `op` is a UCL_OP_ constant, and `flags` has UCL_ALGO_ ones.
   void reduce_into(uint32_t op, const any_view &x, const any_view &result) const {
     check(ucl_reduce_into(get(), op, x.get(), result.get()));
+  }
+  void reduce_axis(uint32_t op, const any_view &x, const axis &along, const any_view &results) const {
+    check(ucl_reduce_axis(get(), op, x.get(), along.shape.data(), along.shape.size(), along.index, results.get()));
   }
   template <class T>
   void dot_into(const view<T> &x, const view<T> &y, const view<T> &result, uint32_t flags = 0) const {
@@ -905,6 +925,11 @@ class queue : public target {
     return detail::make<buffer<uint64_t>>(ucl_random_new, get(), seed, stream, position);
   }
 
+  // Cells that kernels add to with <ucl/scatter.h>, for terms whose magnitude is at most `limit`.
+  buffer<int64_t> accumulator(size_t count, double limit) const {
+    return detail::make<buffer<int64_t>>(ucl_accumulator_new, get(), count, limit);
+  }
+
   // The exact sum of floats, rounded once; and the same in two steps, between which words can be added.
   template <class T>
   T reproducible_sum(const view<T> &x) const {
@@ -990,7 +1015,9 @@ class queue : public target {
  private:
   template <class T>
   T reduce(uint32_t op, const any_view &x) const {
-    return detail::result<T>(ucl_reduce, get(), op, x.get(), type_of<T>());
+    T result{};
+    check(ucl_reduce(get(), op, x.get(), type_of<T>(), &result));
+    return result;
   }
 };
 
@@ -1065,6 +1092,13 @@ struct reduction : detail::giving<Result> {
             const source &helpers = {})
       : detail::giving<Result>(detail::result<ucl_algorithm *>(
             ucl_reduction_new, parameters.c_str(), expression.c_str(), std::array{op.raw()}.data(), helpers.get())) {}
+
+  template <class... Args>
+  void run_axis(const target &on, const axis &along, const view<Result> &results, const Args &...args) const {
+    const auto &all = detail::list(args...);
+    check(ucl_algorithm_run_axis(on.get(), this->get(), all.data(), all.size(), along.shape.data(), along.shape.size(),
+                                 along.index, results.get()));
+  }
 };
 
 template <class T>

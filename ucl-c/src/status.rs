@@ -91,6 +91,7 @@ const REWORDED: &[(&str, &str)] = &[
     ("a type of `ucl::vector` such as `Float3`", "a UCL_VECTOR of 3"),
     ("`algo::wrapping`", "UCL_ALGO_WRAPPING"),
     ("`Operator::wrapping_sum`", "UCL_OP_WRAPPING_SUM"),
+    ("`Op::WrappingSum`", "UCL_OP_WRAPPING_SUM"),
     ("`Compact::truncating`", "UCL_ALGO_TRUNCATING"),
     ("`&mut`", "`ucl_output`"),
 ];

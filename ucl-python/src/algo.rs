@@ -3,7 +3,7 @@
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use ucl::algo::dynamic::{self, Op, Operator, Reduce, Scan};
-use ucl::algo::{Compact, Map};
+use ucl::algo::{Axis, Compact, Map};
 
 use crate::argument::Argument;
 use crate::buffer::Buffer;
@@ -147,6 +147,22 @@ impl Algorithm {
         let compact = with!(Compact::new(parameters, condition), helpers);
         let compact = kept.into_iter().fold(compact, Compact::keeping);
         Self(Kind::Compact(if truncates { compact.truncating() } else { compact }))
+    }
+
+    /// `along` is a shape and one of its axes.
+    fn run_axis(
+        &self,
+        on: Target<'_>,
+        args: Vec<Bound<'_, Argument>>,
+        along: (Vec<usize>, usize),
+        results: &Buffer,
+    ) -> Result<()> {
+        let Kind::Reduce(reduce) = &self.0 else {
+            return Err(PyValueError::new_err("only a reduction runs along an axis").into());
+        };
+        let (args, axis) = (&Argument::all(&args, &[])?[..], Axis::of(&along.0, along.1));
+        // SAFETY: Python's users answer for their code.
+        unsafe { submit!(on, |on| reduce.run_axis(on, args, axis, &results.buffer)) }
     }
 
     /// `outputs` are a reduction's result, or a compaction's output and count.

@@ -81,8 +81,9 @@ impl Buffer {
         Ok(buffer.into())
     }
 
-    fn _slice(&self, start: usize, end: usize) -> Result<Self> {
-        Ok(self.buffer.slice(start..end)?.into())
+    /// `first` and `pitch` count the gaps between its own rows too.
+    fn _rows(&self, first: usize, rows: usize, columns: usize, pitch: usize) -> Result<Self> {
+        Ok(self.buffer.span().slice(first..)?.strided(rows, columns, pitch)?.into())
     }
 
     fn _cast(&self, element: &Type) -> Result<Self> {

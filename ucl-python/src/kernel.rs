@@ -177,6 +177,7 @@ fn usual<'a>(
         let arg = buffer.arg_for(parameter);
         *has_shared |= buffer.is_shared();
         return match data {
+            _ if buffer.rows() > 1 => None,
             Some(DataType::Number { scalar, lanes: 2.., size, .. })
                 if *row > 0 && buffer.element().as_scalar() == Some(scalar) =>
             {

@@ -13,6 +13,7 @@ mod device;
 mod dlpack;
 mod error;
 mod fft;
+mod grids;
 mod kernel;
 mod npy;
 mod program;
@@ -35,6 +36,7 @@ mod _ucl {
         device::{Device, Trace, add_package_folders, backends, device_for_rank, node_rank},
         dlpack::{export_tensor, import_tensor},
         fft::{fft, fft_plan},
+        grids::{accumulator, reduce_axis, scatter_add, take},
         kernel::Kernel,
         npy::{save, savez},
         program::{Program, Source},

@@ -50,6 +50,13 @@ impl Type {
         Self::new(TypeLayout::Struct(Fields { name, size, align: 1, fields }))
     }
 
+    /// Three of it as a vector, without the gap after them.
+    fn packed(&self) -> Result<Self> {
+        let scalar = self.0.as_scalar().ok_or_else(|| PyValueError::new_err("it is no number"))?;
+        let (size, align) = (3 * scalar.size(), scalar.size());
+        Self::new(TypeLayout::Plain(DataType::Number { scalar, lanes: 3, size, align }))
+    }
+
     fn array(&self, len: usize) -> Result<Self> {
         Self::new(self.1.clone().array(len))
     }

@@ -66,7 +66,7 @@ def test_records_are_converted_by_name() -> None:
 @pytest.mark.parametrize(
     "index",
     [1, -1, ..., np.s_[1:], np.s_[1, 1:], np.s_[0, 2, 1:3], np.s_[1:, 2], np.s_[:, :], np.s_[5:]]
-    + [(1, 2, 3), np.s_[1, ...], np.int64(0)],
+    + [(1, 2, 3), np.s_[1, ...], np.int64(0), np.s_[:, 1], np.s_[0, ::2], np.s_[:, :, 1:3]],
     ids=str,
 )
 def test_an_index_gives_numpys_view(index: Any) -> None:
@@ -78,9 +78,9 @@ def test_an_index_gives_numpys_view(index: Any) -> None:
 
 
 @pytest.mark.parametrize(
-    "index", [2, -3, np.s_[:, 1], np.s_[::-1], np.s_[0, ::2], [0], None, True, (0,) * 4], ids=str
+    "index", [2, -3, np.s_[:, 1:, 1:], np.s_[::-1], [0], None, True, (0,) * 4], ids=str
 )
-def test_an_index_outside_or_with_gaps_is_refused(index: Any) -> None:
+def test_an_index_outside_or_with_uneven_gaps_is_refused(index: Any) -> None:
     with pytest.raises(IndexError):
         ucl.asarray(CUBE)[index]
 

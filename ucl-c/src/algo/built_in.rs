@@ -65,7 +65,8 @@ fn wraps(flags: u32) -> Result<bool> {
     crossing::flags(flags, UCL_ALGO_WRAPPING).map(|has| has(UCL_ALGO_WRAPPING))
 }
 
-/// Combines numbers by a UCL_OP_ constant, and waits for the result, which has `type`.
+/// Combines numbers by a UCL_OP_ constant, and waits for the result, which has `type`. Sums, minima
+/// and maxima also take vectors, lane by lane.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ucl_reduce(
     queue: *mut ucl_queue,

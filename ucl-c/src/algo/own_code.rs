@@ -7,6 +7,7 @@ use ucl::algo::{Compact, Map};
 use ucl::{DynArg, DynBuffer, DynType, Result, Scalar, Source};
 
 use super::built_in::{UCL_ALGO_EXCLUSIVE, UCL_ALGO_TRUNCATING, op_of, result_at};
+use super::grids::with_axis;
 use crate::argument::{ucl_arg, with_args};
 use crate::buffer::ucl_buffer;
 use crate::crossing::{self, read_struct, text, text_if_any};
@@ -185,6 +186,29 @@ pub unsafe extern "C" fn ucl_algorithm_run(
             }
             (_, Some(_)) => Err(has_no_result()),
             (_, None) => Err(crossing::null("the buffer for the result")),
+        })
+    };
+    call(|| with_args(None, args, count, run))
+}
+
+/// Runs a reduction along an axis without waiting, as ucl_reduce_axis does.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ucl_algorithm_run_axis(
+    target: *mut ucl_target,
+    algorithm: *mut ucl_algorithm,
+    args: *const ucl_arg,
+    count: usize,
+    lengths: *const usize,
+    rank: usize,
+    axis: usize,
+    results: *mut ucl_buffer,
+) -> ucl_status {
+    let run = |all: &[DynArg<'_>]| {
+        let (Algorithm::Reduce(reduce), results) = (&get(algorithm)?.0, &get(results)?.0) else {
+            return Err(invalid("only a reduction runs along an axis"));
+        };
+        with_axis((lengths, rank), axis, |axis| {
+            submit!(target, |on| reduce.run_axis(on, all, axis, results))
         })
     };
     call(|| with_args(None, args, count, run))

@@ -8,7 +8,7 @@ if(UCL_SANITIZE)
 endif()
 link_libraries(m pthread dl)
 
-foreach(topic algorithms checking devices fft interop launches memory misuse npy programs queues random)
+foreach(topic algorithms checking devices fft grids interop launches memory misuse npy programs queues random)
   ucl_test(c_${topic} ${topic}.c)
 endforeach()
 

@@ -492,6 +492,25 @@ TEST(histograms_segments_and_indices_give_their_results) {
   THROWS(INVALID, "occurs twice", queue.finish());
 }
 
+TEST(grids_are_reduced_and_scattered_into) {
+  auto all = queue.upload({99.f, 1.f, 2.f, 3.f, 99.f, 4.f, 5.f, 6.f}), sums = queue.zeros<float>(3);
+  auto inner = all.strided(1, 2, 3, 4);
+  queue.reduce_axis(UCL_OP_SUM, inner, 0, sums);
+  REQUIRE(queue.download(sums) == floats{5, 7, 9});
+  using pair = ucl::vec<float, 2>;
+  ucl::reduction<pair> moments("x", "(float2)(x, x * x)", UCL_OP_SUM);
+  auto pairs = queue.zeros<pair>(2);
+  moments.run_axis(queue, {{2, 3}, 1}, pairs, inner);
+  REQUIRE(queue.download(pairs.as<float>()) == floats{6, 14, 15, 77} && queue.sum(pairs)[1] == 91);
+  queue.scatter_add(inner, queue.upload({0, 0, 0, 2, 2, 2}), sums);
+  REQUIRE(queue.download(sums) == floats{11, 7, 24});
+  auto cells = queue.accumulator(3, 6);
+  ucl::map("x, cells[]", "ucl_scatter_add_float(cells, i % 3, x)", ucl::source::text("#include <ucl/scatter.h>"))(
+      queue, inner, ucl::output(cells));
+  queue.accumulator_take(cells, sums);
+  REQUIRE(queue.download(sums) == floats{5, 7, 9});
+}
+
 TEST(checked_program_names_a_read_past_a_view) {
   auto checked = device.build(ucl::source::file(KERNELS).checked());
   auto x = queue.zeros<float>(8), y = queue.zeros<float>(8);

@@ -8,7 +8,7 @@ link_libraries(ucl::fortran)
 # Results are compared exactly, and a check may skip a call once it has failed.
 add_library(fortran_harness STATIC harness.f90)
 target_compile_options(fortran_harness PUBLIC $<$<Fortran_COMPILER_ID:GNU>:-Wno-compare-reals -Wno-function-elimination -fcheck=bounds>)
-set(topics algorithms arrays fft handles launches npy programs queues random)
+set(topics algorithms arrays fft grids handles launches npy programs queues random)
 foreach(topic ${topics})
   ucl_test(fortran_${topic} ${topic}.f90)
   target_link_libraries(fortran_${topic} PRIVATE fortran_harness)

@@ -66,7 +66,7 @@ impl Queue {
         verdict: Verdict,
         errors: Vec<Error>,
     ) -> Result<()> {
-        let judge = |words: &[u32]| errors.into_iter().take(words[0] as usize).last();
+        let judge = |words: &[u32]| errors.into_iter().take(words[0] as usize).next_back();
         // SAFETY: the caller's promise.
         unsafe { self.fetch(turn, word, flag, verdict, judge) }
             .inspect_err(|unchecked| output.spoil(unchecked))

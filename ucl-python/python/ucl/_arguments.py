@@ -168,7 +168,8 @@ class Call:
             return value or _ucl.Argument(None)
         parameter = parameter or Parameter(None, "", "", None, None)
         dtype, is_value = parameter.dtype, parameter.kind == "value"
-        is_pointer = parameter.kind in ("global", "constant")
+        # An algorithm's code sees one element of a stream.
+        is_pointer = parameter.kind in ("global", "constant", "stream")
         if dtype is not None and dtype == np.dtype(f"V{dtype.itemsize}"):
             dtype = None  # Only its size is known.
         is_lanes = is_value and dtype is not None and bool(dtype.shape)
@@ -176,6 +177,8 @@ class Call:
         if is_memory or (is_array(value) and not is_lanes):
             is_written = None if parameter.is_const is None else not parameter.is_const
             array = self.array(value, is_written, dtype if is_pointer else None)
+            if array._strides and parameter.kind != "stream":
+                raise ArgumentError("the view has gaps; pass the whole array, or a `copy()`")
             return self._as_vectors(array, parameter)._argument(is_written)
         if isinstance(value, np.ndarray) and not value.ndim:
             value = value[()]
@@ -193,6 +196,8 @@ class Call:
         dtype = parameter.dtype
         if dtype is None or parameter.lanes == 1 or array.ndim < 2 or array.dtype != dtype.base:
             return array
+        if parameter.kind == "stream" and parameter.lanes == array.shape[-1] == 3:
+            return array._cast(type_of(dtype.base).packed())
         if dtype.shape[0] not in (math.prod(array.shape[axis:]) for axis in range(1, array.ndim)):
             rows, room = array.shape[-1], dtype.shape[0]
             raise ArgumentError(f"its rows have {rows} numbers, but each vector takes up {room}")
@@ -259,6 +264,7 @@ _READ_ONLY = "it is written, but the array is read-only; pass a copy, or declare
 _TAKES = {
     "global": "an array or None",
     "constant": "an array or None",
+    "stream": "an array",
     "local": "a `ucl.Local`",
     "texture": "a `ucl.Texture`",
     "image1d": "a `ucl.Image`",

@@ -44,19 +44,23 @@ class Array(_ucl.Buffer):
     """Elements in a device's memory, in row-major order. `asarray`, `zeros` and `empty` make one.
 
     Work on it is ordered by itself, on any queues, and it may be dropped while work uses it.
-    Indices and slices with no gaps give views. It has no arithmetic: use kernels and `ucl.algo`.
+    Indices and slices give views, which may be rows with gaps between them, such as the interior of a
+    matrix. It has no arithmetic: use kernels and `ucl.algo`.
     """
 
-    __slots__ = ("__weakref__", "_dtype", "_shape", "_storage")
+    __slots__ = ("__weakref__", "_dtype", "_shape", "_storage", "_strides")
     _dtype: DType
     _shape: tuple[int, ...]
     _storage: Storage
+    # In elements, if it has gaps.
+    _strides: list[int] | None
 
     def __new__(
         cls, _buffer: _ucl.Buffer, _shape: tuple[int, ...], _dtype: DType, _storage: Storage, /
     ) -> Self:
         self = super().__new__(cls, _buffer, _shape[-1] if len(_shape) > 1 else 0)
         self._shape, self._dtype, self._storage = _shape, _dtype, _storage
+        self._strides = None
         return self
 
     @property
@@ -142,11 +146,13 @@ class Array(_ucl.Buffer):
 
     def reshape(self, *shape: Any) -> Array:
         """A view with another shape, in which one length may be -1."""
+        self._require_no_gaps("reshaped")
         lengths = np.broadcast_to(False, self.size).reshape(*shape).shape
         return Array(self, lengths, self._dtype, self._storage)
 
     def view(self, dtype: DTypeLike) -> Array:
         """A view of its bytes as another type. Kernels take 'V8' for any type of 8 bytes."""
+        self._require_no_gaps("viewed as another type")
         new, old = np.dtype(dtype), self._shape or (1,)
         element = type_of(native(new.base))
         last, rest = divmod(old[-1] * self._dtype.itemsize, new.itemsize)
@@ -159,9 +165,11 @@ class Array(_ucl.Buffer):
     def host(self) -> Iterator[NDArray]:
         """Waits for the work on it, and gives it to NumPy to read and write inside a `with` block.
 
-        Pinned memory, and CUDA's managed memory, are used where they are. Any other is copied.
+        Pinned memory, and CUDA's managed memory, are used where they are. Any other is copied, and
+        so is a view with gaps.
         """
-        if self.memory == "device" or not (self._storage.is_on_cpu or self._storage.is_on_gpu):
+        is_near = self.memory != "device" and (self._storage.is_on_cpu or self._storage.is_on_gpu)
+        if self._strides or not is_near:
             values = self.numpy()
             yield values
             self.set(values)
@@ -214,24 +222,37 @@ class Array(_ucl.Buffer):
             indices.pop()
         if len(indices) > self.ndim:
             raise IndexError(f"{len(indices)} indices are too many for {self!r}")
-        start, each, shape = 0, self.size, list[int]()
-        for length, item in zip(self._shape, indices, strict=False):
+        first, shape, strides = 0, list[int](), list[int]()
+        own = self._strides or row_major(self._shape, 1)
+        for length, stride, item in zip(self._shape, own, indices, strict=False):
             if not isinstance(item, slice | int | np.integer) or isinstance(item, bool):
                 raise IndexError(f"an index is a whole number or a slice, not {item!r}")
             if not isinstance(item, slice) and not -length <= item < length:
                 raise IndexError(f"index {item} is not within an axis of {length}")
             taken = range(length)[item]
-            run = taken if isinstance(taken, range) else range(taken, taken + 1)
-            has_gaps = math.prod(shape) > 1 and len(run) < length
-            if has_gaps or (run.step != 1 and len(run) > 1):
-                raise IndexError(f"{index!r} would leave gaps in a view; index `.numpy()` instead")
-            each //= length or 1
-            start += run.start * each
-            shape += [len(run)] * isinstance(item, slice)
-        lengths = (*shape, *self._shape[len(indices) :])
-        size = math.prod(lengths)
-        part = self._slice(start, start + size) if size else self._slice(0, 0)
-        return Array(part, lengths, self._dtype, self._storage)
+            first += stride * (taken.start if isinstance(taken, range) else taken)
+            if isinstance(taken, range):
+                shape.append(len(taken))
+                strides.append(stride * (taken.step if len(taken) > 1 else 1))
+        shape += self._shape[len(indices) :]
+        strides += own[len(indices) :]
+        if 0 in shape:
+            return Array(self._rows(0, 0, 0, 0), tuple(shape), self._dtype, self._storage)
+        (columns, _), *outer = _runs(shape, strides)
+        if len(outer) > 1 or min(strides, default=0) < 0:
+            raise IndexError(
+                f"{index!r} would not give evenly spaced rows in their order, as a view needs; "
+                "index `.numpy()` instead"
+            )
+        rows, pitch = outer[0] if outer else (1, columns)
+        buffer = self._rows(first, rows, columns, pitch)
+        part = Array(buffer, tuple(shape), self._dtype, self._storage)
+        part._strides = strides if outer else None
+        return part
+
+    def _require_no_gaps(self, doing: str) -> None:
+        if self._strides:
+            raise InvalidError(f"a view with gaps cannot be {doing}; use its `copy()`")
 
     def _writer(self, queue: Queue | Graph | None) -> Queue | Graph:
         if self._storage.is_read_only:
@@ -341,7 +362,7 @@ class Array(_ucl.Buffer):
             "device": here,
             "element": (DLPACK_CODES[self._dtype.kind], 8 * self._dtype.itemsize, 1),
             "shape": self._shape,
-            "strides": row_major(self._shape, 1),
+            "strides": self._strides or row_major(self._shape, 1),
             "is_read_only": shared._storage.is_read_only,
         }
         return _ucl.export_tensor(shared, tensor, is_versioned, bool(copy))
@@ -354,7 +375,7 @@ class Array(_ucl.Buffer):
         return {
             "version": 3,
             "shape": self._shape,
-            "strides": None,
+            "strides": self._strides and tuple(it * self._dtype.itemsize for it in self._strides),
             "typestr": self._dtype.str,
             "descr": self._dtype.descr,
             "data": (self._export() if self.size else 0, self._storage.is_read_only),
@@ -365,6 +386,18 @@ class Array(_ucl.Buffer):
 def row_major(shape: Sequence[int], size: int) -> list[int]:
     """The strides of an array with no gaps, whose elements have that size."""
     return [size * math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
+
+
+def _runs(shape: Sequence[int], strides: Sequence[int]) -> list[tuple[int, int]]:
+    """The lengths and strides of as few axes as hold the same elements, from one with no gaps outwards."""
+    runs = [(1, 1)]
+    for length, stride in zip(reversed(shape), reversed(strides), strict=True):
+        count, step = runs[-1]
+        if stride == count * step:
+            runs[-1] = (count * length, step)
+        elif length > 1:
+            runs.append((length, stride))
+    return runs
 
 
 def view_of(owner: object, address: int, shape: tuple[int, ...], dtype: DType) -> NDArray:
@@ -405,13 +438,17 @@ def converted(values: Any, dtype: DTypeLike | None) -> NDArray:
     return result
 
 
-def _allocate(shape: Lengths, dtype: DTypeLike, on: Queue, memory: Memory, zero: bool) -> Array:
-    given = np.dtype(dtype)
+def lengths_of(shape: Lengths) -> tuple[int, ...]:
     each: Any = shape if np.iterable(shape) else (shape,)
     lengths = tuple(map(operator.index, each))
     if min(lengths, default=0) < 0:
         raise InvalidError(f"an array cannot have the shape {lengths}")
-    lengths, element = lengths + given.shape, native(given.base)
+    return lengths
+
+
+def _allocate(shape: Lengths, dtype: DTypeLike, on: Queue, memory: Memory, zero: bool) -> Array:
+    given = np.dtype(dtype)
+    lengths, element = lengths_of(shape) + given.shape, native(given.base)
     size = min(math.prod(lengths), 2**63)
     buffer = _ucl.Buffer._allocate(on, memory, type_of(element), size, zero)
     return Array(buffer, lengths, element, Storage(on.device, memory))

@@ -86,7 +86,7 @@ _WORDING = {
     r"`i(8|16|32|64)`": r"`int\1`",
     r"`u(8|16|32|64)`": r"`uint\1`",
     r"`queue_builder\(\)\.timed\(\)`": "`device.queue(timed=True)`",
-    r"`algo::wrapping` or `Operator::wrapping_sum`": "`wrapping=True` or the operator 'wrapping_sum'",
+    r"`algo::wrapping` or `Operator::wrapping_sum`|`Op::WrappingSum`": "`wrapping=True` or the operator 'wrapping_sum'",
     r"`Operator::wrapping_sum`": "the operator 'wrapping_sum'",
     r"`Compact::truncating`": "`truncating=True`",
     r'`\.instantiate\(("[^`]*")\)`': r"`instantiate=[\1]`",

@@ -12,7 +12,16 @@ from .._array import Array, empty
 from .._device import Queue
 from .._errors import ArgumentError, InvalidError
 from .._types import native, type_of
-from ._calls import OperatorName, _begin, _compact, _On, _output, _reduce
+from ._calls import (
+    OperatorName,
+    _begin,
+    _compact,
+    _On,
+    _output,
+    _reduce,
+    _reduce_axis,
+    _require_one_shape,
+)
 from ._own_code import Map
 
 if TYPE_CHECKING:
@@ -31,15 +40,28 @@ def _terms(call: Call, x: Any, is_written: bool = False) -> Array:
     return counts
 
 
-def _built_in(name: OperatorName, x: Any, out: Any, queue: _On) -> Any:
+def _built_in(name: OperatorName, x: Any, out: Any, queue: _On, axis: int | None = None) -> Any:
     call = _begin(name, queue, (x, out))
     values = _terms(call, x) if name in ("sum", "wrapping_sum") else call.array(x, False)
+    if values.dtype.kind == "c" and name in ("min", "max"):
+        raise ArgumentError(f"{name}: complex numbers have no order")
+    if axis is not None:
+        return _reduce_axis(
+            call,
+            name,
+            values.dtype,
+            out,
+            (values.shape, axis),
+            lambda along, to: _ucl.reduce_axis(call.on, name, values, along, to),
+        )
     return _reduce(call, name, values.dtype, out, lambda to: _ucl.reduce(call.on, name, values, to))
 
 
-def sum(x: Any, *, wrapping: bool = False, out: Any = None, queue: _On = None) -> Any:
+def sum(
+    x: Any, axis: int | None = None, *, wrapping: bool = False, out: Any = None, queue: _On = None
+) -> Any:
     """The sum of the elements, in their own type, or the number of true ones. With `wrapping`, integers wrap around."""
-    return _built_in("wrapping_sum" if wrapping else "sum", x, out, queue)
+    return _built_in("wrapping_sum" if wrapping else "sum", x, out, queue, axis)
 
 
 def reproducible_sum(x: Any, *, out: Any = None, queue: _On = None) -> Any:
@@ -69,35 +91,36 @@ def round_sum_words(words: Any, dtype: DTypeLike = float, *, queue: Queue | None
     return np.frombuffer(_ucl.round_sum_words(on, words.tolist(), type_of(real)), real)[0]
 
 
-def min(x: Any, *, out: Any = None, queue: _On = None) -> Any:
+def min(x: Any, axis: int | None = None, *, out: Any = None, queue: _On = None) -> Any:
     """The least element, or NaN if there is one. For none it is the type's greatest value."""
-    return _built_in("min", x, out, queue)
+    return _built_in("min", x, out, queue, axis)
 
 
-def max(x: Any, *, out: Any = None, queue: _On = None) -> Any:
+def max(x: Any, axis: int | None = None, *, out: Any = None, queue: _On = None) -> Any:
     """The greatest element, or NaN if there is one. For none it is the type's least value."""
-    return _built_in("max", x, out, queue)
+    return _built_in("max", x, out, queue, axis)
 
 
-def argmin(x: Any, *, out: Any = None, queue: _On = None) -> Any:
+def argmin(x: Any, axis: int | None = None, *, out: Any = None, queue: _On = None) -> Any:
     """The index of the first NaN, or else of the first least element. `out` is a `uint64`."""
-    return _built_in("argmin", x, out, queue)
+    return _built_in("argmin", x, out, queue, axis)
 
 
-def argmax(x: Any, *, out: Any = None, queue: _On = None) -> Any:
+def argmax(x: Any, axis: int | None = None, *, out: Any = None, queue: _On = None) -> Any:
     """The index of the first NaN, or else of the first greatest element. `out` is a `uint64`."""
-    return _built_in("argmax", x, out, queue)
+    return _built_in("argmax", x, out, queue, axis)
 
 
-def norm(x: Any, *, out: Any = None, queue: _On = None) -> Any:
+def norm(x: Any, axis: int | None = None, *, out: Any = None, queue: _On = None) -> Any:
     """The Euclidean norm. No square overflows or underflows on the way."""
-    return _built_in("norm", x, out, queue)
+    return _built_in("norm", x, out, queue, axis)
 
 
 def dot(x: Any, y: Any, *, wrapping: bool = False, out: Any = None, queue: _On = None) -> Any:
     """The sum of the products of two arrays' elements. With `wrapping`, integers wrap around."""
     call = _begin("dot", queue, (x, y, out))
     left, right = _terms(call, x), _terms(call, y)
+    _require_one_shape(call, (left.shape, right.shape))
     return _reduce(
         call, "dot", left.dtype, out, lambda to: _ucl.dot(call.on, wrapping, left, right, to)
     )
@@ -107,6 +130,7 @@ def _running_sum(x: Any, wrapping: bool, is_exclusive: bool, out: Any, queue: _O
     call = _begin("running sum", queue, (x, out))
     values = _terms(call, x, out is x)
     sums = values if out is x else _output(call, out, values.shape, values.dtype)
+    _require_one_shape(call, (values.shape, sums.shape))
     call.run(lambda: _ucl.running_sum(call.on, wrapping, is_exclusive, values, sums))
     return sums if out is None else out
 
@@ -130,5 +154,6 @@ def compact(
     """
     call = _begin("compact", queue, (x, flags, out))
     values, chosen = call.array(x, False), call.array(flags, False)
+    _require_one_shape(call, (values.shape, chosen.shape))
     output = _output(call, out, (values.size,), values.dtype)
     return _compact(call, output, count, lambda n: _ucl.compact(call.on, values, chosen, output, n))

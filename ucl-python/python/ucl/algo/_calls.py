@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, TypeAlias
 
@@ -10,7 +11,7 @@ import numpy as np
 from .._arguments import Call
 from .._array import Array, empty
 from .._device import Queue, default_device
-from .._errors import InvalidError
+from .._errors import ArgumentError, InvalidError
 from .._exchange import on_gpu
 from .._graph import Graph
 from .._types import DType
@@ -29,6 +30,14 @@ def _begin(subject: str, queue: _On, values: Iterable[Any]) -> Call:
         first = next(arrays, None)
         queue = (default_device() if first is None else first.device)._queue
     return Call(queue, subject)
+
+
+def _require_one_shape(call: Call, shapes: Iterable[tuple[int, ...]]) -> None:
+    """Arrays are paired element by element, which a transposed one would spoil. A line suits any."""
+    squeezed = (tuple(it for it in shape if it != 1) for shape in shapes)
+    if len(differing := {shape for shape in squeezed if len(shape) > 1}) > 1:
+        listed = " and ".join(map(str, sorted(differing)))
+        raise ArgumentError(f"{call.subject}: its arrays have the shapes {listed}; reshape one")
 
 
 def _output(call: Call, out: Any, shape: tuple[int, ...], dtype: DType) -> Array:
@@ -50,6 +59,29 @@ def _reduce(call: Call, name: str, dtype: DType, out: Any, submit: Callable[[Arr
     if is_index and value == np.iinfo(_INDEX).max:
         raise InvalidError(f"{name}: there are no elements")
     return int(value) if is_index else value
+
+
+def _reduce_axis(
+    call: Call,
+    name: str,
+    dtype: DType,
+    out: Any,
+    along: tuple[tuple[int, ...], int],
+    submit: Callable[[tuple[tuple[int, ...], int], Array], None],
+) -> Any:
+    """`along` is the elements' shape, and one of its axes as NumPy counts them."""
+    shape, axis, is_index = along[0], operator.index(along[1]), name in ("argmin", "argmax")
+    if not -len(shape) <= axis < len(shape):
+        raise ArgumentError(f"{call.subject}: the shape {shape} has no axis {axis}")
+    if is_index and not shape[axis]:
+        raise InvalidError(f"{name}: there are no elements")
+    axis %= len(shape)
+    others = shape[:axis] + shape[axis + 1 :] + dtype.shape
+    results = _output(call, out, others, _INDEX if is_index else dtype.base)
+    if [it for it in results.shape if it != 1] != [it for it in others if it != 1]:
+        raise ArgumentError(f"{call.subject}: `out` has the shape {results.shape}, not {others}")
+    call.run(lambda: submit((shape, axis), results))
+    return results if out is None else out
 
 
 def _compact(

@@ -14,7 +14,16 @@ from .._array import Array
 from .._errors import ArgumentError
 from .._program import Options, with_options
 from .._types import DType, Parameter, native, type_of
-from ._calls import OperatorName, _begin, _compact, _On, _output, _reduce
+from ._calls import (
+    OperatorName,
+    _begin,
+    _compact,
+    _On,
+    _output,
+    _reduce,
+    _reduce_axis,
+    _require_one_shape,
+)
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -53,12 +62,17 @@ class _Code:
         self._parameters = [
             Parameter._of(
                 name,
-                "global",
+                "global" if "[" in whole else "stream",
                 text,
                 _ucl.Type.named(text.replace("unsigned ", "u")),
                 name not in outputs,
             )
-            for name, text in zip(names, (" ".join(words[:-1]) for words in declared), strict=True)
+            for name, text, whole in zip(
+                names,
+                (" ".join(words[:-1]) for words in declared),
+                parameters.split(","),
+                strict=True,
+            )
         ]
         self._natives: dict[object, _ucl.Algorithm] = {}
 
@@ -85,9 +99,23 @@ class _Code:
                     f"`/` go lane by lane; to say so, declare it as `float2` or `double2`"
                 )
         arrays = {i: call.argument(i, it, told) for i, (it, told) in pairs if _is_memory(it, told)}
+        if sum(it.ndim > 1 for it in call.memory) > 1:
+            _require_one_shape(call, self._shapes(call, args))
         return call, [
             arrays.get(index) or call.argument(index, value, _for_value(call, value, parameter))
             for index, (value, parameter) in pairs
+        ]
+
+    def _arrays(self, call: Call, args: Sequence[Any]) -> Iterable[tuple[Array, Parameter]]:
+        pairs = zip(args, self._parameters, strict=True)
+        return zip(call.memory, (told for it, told in pairs if _is_memory(it, told)), strict=True)
+
+    def _shapes(self, call: Call, args: Sequence[Any]) -> list[tuple[int, ...]]:
+        """Those of the arrays that it takes element by element, without any vectors' lanes."""
+        return [
+            it.shape[:-1] if told.lanes > 1 and it.dtype.kind not in "cV" else it.shape
+            for it, told in self._arrays(call, args)
+            if told.kind == "stream"
         ]
 
     def __getstate__(self) -> dict[str, Any]:
@@ -138,17 +166,27 @@ class Map(_Code):
         call.run(lambda: self._native(None, _ucl.Algorithm.map).run(call.on, converted, []))
 
 
-def _element(dtype: DType) -> _ucl.Type:
-    """An axis is a vector's lanes."""
+def _each(array: Array, told: Parameter) -> DType:
+    """What the code takes for one element of an array. An axis is a vector's lanes."""
+    if told.dtype is None or array.dtype != told.dtype.base:
+        return array.dtype
+    is_packed = array.ndim > 1 and told.lanes == array.shape[-1] == 3
+    return np.dtype((array.dtype, 3)) if is_packed else told.dtype
+
+
+def _element(dtype: DType, lanes: int = 0) -> _ucl.Type:
+    """An axis is a vector's lanes, or the room of so many."""
+    if dtype.shape == (3,):
+        return type_of(dtype.base).packed()
     name = (type_of(dtype.base).lanes or ("", 1))[0]
-    return (dtype.shape and _ucl.Type.named(f"{name}{dtype.shape[0]}")) or type_of(dtype)
+    return (dtype.shape and _ucl.Type.named(f"{name}{lanes or dtype.shape[0]}")) or type_of(dtype)
 
 
 class Reduce(_Code):
     """Combines the values of an expression: `Reduce("m, v", "m * v * v / 2")(4.0, speeds)`.
 
-    The values are converted to `dtype`, which by default is that of the widest array of floats. The
-    rest is as for a `Map`, but it `writes` nothing unless told.
+    The values are converted to `dtype`, which by default is that of the widest array of floats. One
+    such as `(np.float64, 3)` is a vector. The rest is as for a `Map`, but it `writes` nothing unless told.
     """
 
     def __init__(
@@ -165,8 +203,11 @@ class Reduce(_Code):
         super().__init__(parameters, expression, writes, helpers, options)
         self._operator, self._dtype = operator, None if dtype is None else native(np.dtype(dtype))
 
-    def __call__(self, *args: Any, out: Any = None, queue: _On = None) -> Any:
-        """Waits for the result, or submits the writing of it to the one element of `out`."""
+    def __call__(
+        self, *args: Any, axis: int | None = None, out: Any = None, queue: _On = None
+    ) -> Any:
+        """Waits for the result, or submits the writing of it to the one element of `out`. Along an
+        `axis`, it gives an array and does not wait."""
         call, converted = self._begin(args, queue)
         dtype, floats = self._dtype, [it.dtype for it in call.memory if it.dtype.kind == "f"]
         if dtype is None and not floats:
@@ -175,10 +216,22 @@ class Reduce(_Code):
         element = _element(dtype)
         algorithm = self._native(dtype, _ucl.Algorithm.reduce, self._operator, element)
 
-        def submit(result: Array) -> None:
-            algorithm.run(call.on, converted, [result._cast(element) if dtype.shape else result])
+        def typed(result: Array) -> _ucl.Buffer:
+            return result._cast(element) if dtype.shape else result
 
-        return _reduce(call, str(self._operator), dtype, out, submit)
+        name, on = str(self._operator), call.on
+        if axis is None:
+            return _reduce(
+                call, name, dtype, out, lambda to: algorithm.run(on, converted, [typed(to)])
+            )
+        return _reduce_axis(
+            call,
+            name,
+            dtype,
+            out,
+            (builtins.max(self._shapes(call, args), key=len, default=()), axis),
+            lambda along, to: algorithm.run_axis(on, converted, along, typed(to)),
+        )
 
 
 class Scan(_Code):
@@ -211,13 +264,12 @@ class Scan(_Code):
 
     def _submit(self, args: Sequence[Any], is_exclusive: bool, queue: _On) -> None:
         call, converted = self._begin(args, queue)
-        pairs = zip(args, self._parameters, strict=True)
-        arrays = zip(call.memory, (told for it, told in pairs if _is_memory(it, told)), strict=True)
+        arrays = self._arrays(call, args)
         output, told = next((pair for pair in arrays if not pair[1].is_const), (None, None))
         if output is None or told is None:
             raise ArgumentError(f"{call.subject}: what it writes has to be an array")
-        dtype = output.dtype if told.dtype is None else told.dtype
-        more = (self._operator, _element(dtype), is_exclusive)
+        dtype = _each(output, told)
+        more = (self._operator, _element(dtype, told.lanes), is_exclusive)
         algorithm = self._native((dtype, is_exclusive), _ucl.Algorithm.scan, *more)
         call.run(lambda: algorithm.run(call.on, converted, []))
 
@@ -253,8 +305,8 @@ class Compact(_Code):
         call, converted = self._begin(args, queue)
         if not call.memory:
             raise ArgumentError(f"{call.subject}: it needs an array")
-        first, declared = call.memory[0], self._parameters[0].dtype
-        own = first.dtype if declared is None or first.dtype != declared.base else declared
+        first = call.memory[0]
+        own = _each(first, self._parameters[0])
         dtype = own if self._dtype is None else np.dtype(self._dtype)
         output = _output(call, out, (first.nbytes // own.itemsize,), dtype)
         kept = (
