@@ -34,7 +34,7 @@ def _histogram(
     out: Any,
 ) -> Any:
     terms = None if weights is None else call.array(weights, False)
-    dtype = np.dtype(np.int64)
+    dtype: np.dtype[Any] = np.dtype(np.int64)
     if terms is not None and terms.dtype.kind == "f" and call.on.device.info.fp64:
         # A bin takes its weights one by one, so `float32` would lose most digits of a full one.
         dtype = np.dtype(np.float64)
