@@ -4,7 +4,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use ucl::Signature;
 use ucl::npy::{Archive, Data, NPY, NPZ, NewArchive};
 
 use crate::data::{Input, ends_with, name_of};
@@ -15,7 +14,8 @@ pub enum Target {
     Folder(PathBuf),
     Archive {
         path: PathBuf,
-        signature: Signature,
+        /// Those of the outputs.
+        names: Vec<String>,
         /// The file as it is, if arguments came from it. Its other arrays stay.
         input: Option<Archive>,
     },
@@ -30,7 +30,8 @@ impl Target {
             NPZ.check(path)?;
             let is_input = launch.inputs.iter().flatten().any(|it| is_same_file(&it.path, path));
             let input = is_input.then(|| Archive::open(path)).transpose()?;
-            Self::Archive { path: path.into(), signature: signature.clone(), input }
+            let names = launch.output_positions().map(|index| name_of(signature, index)).collect();
+            Self::Archive { path: path.into(), names, input }
         } else {
             fs::create_dir_all(path)
                 .with_context(|| format!("cannot make the folder {}", path.display()))?;
@@ -68,7 +69,7 @@ impl Target {
 
     /// Replaces no file until all are written, so that a full disk leaves no mix of two runs.
     pub fn save(&self, outputs: &[Output]) -> Result<()> {
-        let Self::Archive { path, signature, input } = self else {
+        let Self::Archive { path, names, input } = self else {
             let write = |output: &Output| {
                 let path = self.file(output.index);
                 let mut file = NPY.create(&path)?;
@@ -78,7 +79,6 @@ impl Target {
             let files = outputs.iter().map(write).collect::<Result<Vec<_>>>()?;
             return files.into_iter().try_for_each(|file| Ok(file.finish()?));
         };
-        let names: Vec<_> = outputs.iter().map(|output| name_of(signature, output.index)).collect();
         let mut archive = NewArchive::create(path)?;
         for (name, output) in names.iter().zip(outputs) {
             archive.add(name, Data::from(&output.array))?;
