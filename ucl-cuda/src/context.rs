@@ -9,6 +9,7 @@ use crate::call::Entered;
 use crate::driver::{Functions, without_context};
 use crate::info::Facts;
 use crate::printing::Printing;
+use crate::spare_events::SpareEvents;
 use crate::sys::{CUcontext, CUctx_st};
 
 pub(crate) struct Context {
@@ -16,6 +17,7 @@ pub(crate) struct Context {
     pub(crate) facts: Facts,
     context: Shared<CUctx_st>,
     pub(crate) without_context: &'static Functions,
+    pub(crate) spare_events: SpareEvents,
     /// Made for the first program that can print.
     printing: OnceLock<Printing>,
 }
@@ -25,7 +27,8 @@ impl Context {
         let driver = without_context()?;
         // SAFETY: the driver gave this device.
         let context = Shared(unsafe { get!(driver.cuDevicePrimaryCtxRetain(facts.device)) }?);
-        Ok(Self { info, facts, context, without_context: driver, printing: OnceLock::new() })
+        let (spare_events, printing) = Default::default();
+        Ok(Self { info, facts, context, without_context: driver, spare_events, printing })
     }
 
     pub(crate) fn raw(&self) -> CUcontext {
@@ -71,6 +74,8 @@ impl Context {
 impl Drop for Context {
     fn drop(&mut self) {
         drop(self.printing.take());
+        // SAFETY: `free` makes the context current.
+        self.free(|driver| unsafe { self.spare_events.destroy(driver) });
         let driver = self.without_context;
         // SAFETY: this gives back the reference that `new` took.
         let _ = unsafe { call!(driver.cuDevicePrimaryCtxRelease_v2(self.facts.device)) };

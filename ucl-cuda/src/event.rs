@@ -1,6 +1,8 @@
 //! A point in a stream.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
 use std::time::Duration;
 
 use ucl_core::Result;
@@ -9,11 +11,13 @@ use ucl_core::backend::{self, Shared, downcast};
 use crate::context::Context;
 use crate::driver::Status;
 use crate::error;
-use crate::sys::CUevent_flags::{CU_EVENT_DEFAULT, CU_EVENT_DISABLE_TIMING};
 use crate::sys::*;
 
 pub(crate) struct Event {
     event: Shared<CUevent_st>,
+    timed: bool,
+    /// Timers wait for an event several times, and the driver takes a microsecond for each.
+    was_awaited: AtomicBool,
     context: Arc<Context>,
 }
 
@@ -25,12 +29,11 @@ impl Event {
         stream: CUstream,
         timed: bool,
     ) -> Result<Self> {
-        let flags = if timed { CU_EVENT_DEFAULT } else { CU_EVENT_DISABLE_TIMING };
         let driver = context.enter()?;
         // SAFETY: the context is current, and the caller vouches for the stream.
         unsafe {
-            let event = Shared(get!(driver.cuEventCreate(flags as u32))?);
-            let event = Self { event, context: context.clone() };
+            let event = context.spare_events.take(&driver, timed)?;
+            let event = Self { event, timed, was_awaited: false.into(), context: context.clone() };
             call!(driver.cuEventRecord(event.raw(), stream)).map(|()| event)
         }
     }
@@ -42,8 +45,12 @@ impl Event {
 
 impl backend::Event for Event {
     fn wait(&self) -> Result<()> {
-        // SAFETY: the event is alive.
-        self.context.wait(|driver| unsafe { call!(driver.cuEventSynchronize(self.raw())) })
+        if !self.was_awaited.load(Acquire) {
+            // SAFETY: the event is alive.
+            self.context.wait(|driver| unsafe { call!(driver.cuEventSynchronize(self.raw())) })?;
+            self.was_awaited.store(true, Release);
+        }
+        Ok(())
     }
 
     fn is_done(&self) -> Result<bool> {
@@ -74,7 +81,9 @@ impl backend::Event for Event {
 
 impl Drop for Event {
     fn drop(&mut self) {
-        // SAFETY: the event is ours; the driver keeps a pending one until it has happened.
-        self.context.free(|driver| unsafe { call!(driver.cuEventDestroy_v2(self.raw())) });
+        if !self.context.spare_events.keep(self.raw(), self.timed) {
+            // SAFETY: the event is ours; the driver keeps a pending one until it has happened.
+            self.context.free(|driver| unsafe { call!(driver.cuEventDestroy_v2(self.raw())) });
+        }
     }
 }

@@ -46,6 +46,7 @@ mod program;
 mod ptx;
 mod queue;
 mod signature;
+mod spare_events;
 mod sys;
 
 use std::sync::Arc;
