@@ -44,7 +44,7 @@ int main() {
     drift.run();
   }
   timer.stop();
-  x.update_host();
+  x.update_host(false);
 
   const double amplitude = std::cos(2 * std::sin(wave_number / 2) * dt * steps);
   double error = 0;

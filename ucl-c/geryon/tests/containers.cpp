@@ -81,6 +81,7 @@ TEST(a_view_may_have_another_type) {
   UCL_Vector<Pair, Pair> copy(2, device);
   ucl_copy(copy.device, pairs, false);
   copy.update_host();
+  copy.sync();
   EXPECT(pairs.numel(), 2);
   EXPECT(copy[1].first, 4);
 }
@@ -106,7 +107,7 @@ TEST(mirrored_sides_differ_until_they_are_updated) {
 
   UCL_Vector<int, int> vector(3, device);
   count_from(1, vector);
-  vector.update_device();
+  vector.update_device(false);
   vector.zero(1);
   vector[2] = 9;
   EXPECT(text_of(vector) + ", " + text_of(vector.device), "0 2 9, 0 2 3");

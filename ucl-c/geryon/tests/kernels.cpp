@@ -178,7 +178,7 @@ TEST(intels_shuffles_wrap_around_a_sub_group) {
   UCL_Vector<int, int> out(width, device);
   kernel.set_size(1, width);
   kernel.run(&out);
-  out.update_host();
+  out.update_host(false);
   for (size_t x = 0; x < width; x++) {
     EXPECT(out.host(0, x), 10000 * ((x - 3) % width) + 100 * ((x + 2) % width) + (x ^ 1));
   }

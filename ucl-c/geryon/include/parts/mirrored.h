@@ -64,12 +64,13 @@ class Mirrored {
     return both(host.resize_ib(sizes...), device.resize_ib(sizes...));
   }
 
-  void update_device(When when = false) { ucl_geryon::ucl_copy(device, host, when); }
+  // With no argument, neither waits.
+  void update_device(When when = true) { ucl_geryon::ucl_copy(device, host, when); }
   void update_device(size_t count, When when) { ucl_geryon::ucl_copy(device, host, count, when); }
   void update_device(size_t rows, size_t columns, When when) {
     ucl_geryon::ucl_copy(device, host, rows, columns, when);
   }
-  void update_host(When when = false) { ucl_geryon::ucl_copy(host, device, when); }
+  void update_host(When when = true) { ucl_geryon::ucl_copy(host, device, when); }
   void update_host(size_t count, When when) { ucl_geryon::ucl_copy(host, device, count, when); }
   void update_host(size_t rows, size_t columns, When when) { ucl_geryon::ucl_copy(host, device, rows, columns, when); }
 
