@@ -8,6 +8,7 @@
 #ifdef __CUDACC__
 #define UCL_RANDOM_FUNCTION static __device__ __forceinline__
 #define UCL_RANDOM_DOUBLE 1
+#define UCL_RANDOM_ROOT sqrtf
 typedef unsigned long long ucl_random_u64;
 #else
 #pragma ucl only ucl_ UCL_
@@ -15,12 +16,16 @@ typedef unsigned long long ucl_random_u64;
 #ifdef cl_khr_fp64
 #define UCL_RANDOM_DOUBLE 1
 #endif
+#define UCL_RANDOM_ROOT native_sqrt
 typedef ulong ucl_random_u64;
 #endif
 
 // ---- From a counter to words, and from words to numbers ----
 
 typedef struct { unsigned int x, y, z, w; } ucl_random_words;
+
+// From a shift, NVIDIA's compiler would keep each half in 64 bits, at a quarter more instructions.
+typedef union { ucl_random_u64 whole; unsigned int halves[2]; } ucl_random_product;
 
 UCL_RANDOM_FUNCTION ucl_random_u64 ucl_random_join(unsigned int low, unsigned int high) { return (ucl_random_u64)high << 32 | low; }
 
@@ -30,11 +35,11 @@ UCL_RANDOM_FUNCTION ucl_random_words ucl_philox(ucl_random_u64 seed, ucl_random_
     unsigned int low_key = (unsigned int)seed, high_key = (unsigned int)(seed >> 32);
 #pragma unroll
     for (int turn = 0; turn < 10; ++turn) {
-        const ucl_random_u64 first = (ucl_random_u64)x * 0xD2511F53u, second = (ucl_random_u64)z * 0xCD9E8D57u;
-        x = (unsigned int)(second >> 32) ^ y ^ low_key;
-        z = (unsigned int)(first >> 32) ^ w ^ high_key;
-        y = (unsigned int)second;
-        w = (unsigned int)first;
+        const ucl_random_product first = {(ucl_random_u64)x * 0xD2511F53u}, second = {(ucl_random_u64)z * 0xCD9E8D57u};
+        x = second.halves[1] ^ y ^ low_key;
+        z = first.halves[1] ^ w ^ high_key;
+        y = second.halves[0];
+        w = first.halves[0];
         low_key += 0x9E3779B9u;
         high_key += 0xBB67AE85u;
     }
@@ -53,7 +58,7 @@ UCL_RANDOM_FUNCTION float ucl_random_unit_float(unsigned int word) { return (flo
 // Two normal numbers by Box and Muller's method. The angle lies within 45 degrees of an axis that
 // two of its bits choose, so short Taylor series give its sine and cosine.
 UCL_RANDOM_FUNCTION float ucl_random_pair_float(unsigned int length, unsigned int angle, float *second) {
-    const float radius = sqrt(-2.0f * log((float)length * 0x1p-32f + 0x1p-33f));
+    const float radius = UCL_RANDOM_ROOT(-2.0f * log((float)length * 0x1p-32f + 0x1p-33f));
     const float a = (float)(int)(angle << 2 | 2u) * (0.785398163397f * 0x1p-31f), s = a * a;
     const float sine = a + a * s * (-1.0f / 6 + s * (1.0f / 120 + s * (-1.0f / 5040 + s * (1.0f / 362880))));
     const float cosine = 1 + s * (-1.0f / 2 + s * (1.0f / 24 + s * (-1.0f / 720 + s * (1.0f / 40320))));
