@@ -6,6 +6,7 @@ use super::column::Column;
 use super::fault::find_faults;
 use super::fixed::{Fixed, block_for};
 use super::function::Function;
+use super::map::Map;
 use super::operand::{VECTOR_BYTES, range};
 use super::operator::{Integer, Number};
 use super::text::define;
@@ -47,6 +48,7 @@ const LONGEST_CHUNK: usize = 1 << 30;
 
 const MOST_BINS: usize = i32::MAX as usize;
 
+static NARROW: LazyLock<Map> = LazyLock::new(|| Map::new("sum, wide", "sum = wide"));
 static HAS_WRAPPED: LazyLock<Function> = LazyLock::new(|| Function::new("carry", "carry != 0"));
 
 /// How a sample finds its bin. The output's length is the number of bins.
@@ -123,7 +125,16 @@ pub(super) fn submit(on: &impl Submit, bins: Bins<DynArg<'_>>, args: impl Args) 
         };
         let may_wrap = check_sums(x, weights, sums)?;
         let binning = Binning::new(on.device().info(), bins, x, sums)?;
-        tally(on, &binning, x, weights, sums, may_wrap)
+        if sums.number()? != Scalar::F32 || !on.device().info().fp64 {
+            return tally(on, &binning, x, weights, sums, may_wrap);
+        }
+        // A bin takes its weights one by one, so in `f32` a full one would stop growing.
+        // SAFETY: `tally` clears the wide bins, and the map touches only its own elements.
+        unsafe {
+            let mut wide = on.uninit::<f64>(sums.len)?;
+            tally(on, &binning, x, weights, Column::all(["sums"], &(&mut wide,))?[0], false)?;
+            NARROW.submit(on, DynArg::all(&(sums.arg, &wide)))
+        }
     };
     check_and_submit().map_err(blame)
 }

@@ -35,10 +35,7 @@ def _histogram(
 ) -> Any:
     terms = None if weights is None else call.array(weights, False)
     dtype: np.dtype[Any] = np.dtype(np.int64)
-    if terms is not None and terms.dtype.kind == "f" and call.on.device.info.fp64:
-        # A bin takes its weights one by one, so `float32` would lose most digits of a full one.
-        dtype = np.dtype(np.float64)
-    elif terms is not None and (terms.dtype.kind == "f" or terms.dtype == np.uint64):
+    if terms is not None and (terms.dtype.kind == "f" or terms.dtype == np.uint64):
         dtype = terms.dtype
     sums = _output(call, out, (bins,), dtype)
     if sums.size != bins:

@@ -10,6 +10,7 @@ cases![
     keys_are_counted_in_few_bins_and_in_many,
     even_bins_have_numpys_edges,
     weights_are_summed_between_given_edges,
+    full_f32_bin_keeps_growing,
     integer_weights_are_exact_or_an_error,
     unsuitable_bins_are_refused
 ];
@@ -110,6 +111,18 @@ fn weights_are_summed_between_given_edges(cx: &Context) -> Outcome {
         "Oclgrind takes the first load of `atomic_add_double` for a race",
     )?;
     check_edges(cx.queue(), fewer_lengths(cx).into_iter().max().unwrap_or(0))
+}
+
+fn full_f32_bin_keeps_growing(cx: &Context) -> Outcome {
+    cx.skip_unless(cx.info().fp64, "the device has no `double`")?;
+    cx.skip_unless(!is_simulated(cx), "it is too long for Oclgrind")?;
+    // In `f32`, 2^24 + 1 is 2^24.
+    let (queue, mut weights) = (cx.queue(), vec![1.0_f32; 100_001]);
+    weights[0] = 16_777_216.0;
+    let (keys, mut sums) = (queue.zeros::<u8>(weights.len())?, queue.upload(&[7.0_f32; 2])?);
+    algo::weighted_histogram(queue, &keys, Bins::Keys, &queue.upload(&weights)?, &mut sums)?;
+    assert_eq!(queue.download(&sums)?, [16_877_216.0, 0.0]);
+    Ok(())
 }
 
 /// The first half of the weights overflows many times, and the second takes that back.
