@@ -9,7 +9,7 @@
 #define ALGO_COUNTED ((8 * sizeof(algo_key) + ALGO_BITS - 1) / ALGO_BITS)
 
 // How many earlier tiles an item asks at once. One by one, it would wait for memory each time.
-#define ALGO_WINDOW 8
+#define ALGO_WINDOW 2
 
 enum { ALGO_EMPTY, ALGO_COUNT, ALGO_END };
 

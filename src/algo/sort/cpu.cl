@@ -3,14 +3,28 @@
 // Elements leave in runs of this many for each digit, so that few stores miss the caches.
 #define ALGO_RUN 32
 
+// So many keys are loaded before any is counted. In many virtual machines, a load waits for the
+// addresses of all stores before it.
+#define ALGO_BATCH 4
+
+#define ALGO_LOAD_BATCH(present) \
+    algo_key batch[ALGO_BATCH]; \
+    uint digits[ALGO_BATCH]; \
+    ALGO_EACH(k, present) batch[k] = keys[at + k], digits[k] = algo_digit(algo_rank(batch[k]), field)
+
+// Gives `each` whole batches, and then the last keys one by one.
+#define ALGO_WALK(each) \
+    ulong at = start; \
+    for (; at + ALGO_BATCH <= end; at += ALGO_BATCH) { ALGO_LOAD_BATCH(ALGO_BATCH); ALGO_EACH(k, ALGO_BATCH) each(k); } \
+    for (; at < end; ++at) { ALGO_LOAD_BATCH(1); each(0); }
+
 ALGO_KERNEL algo_count(__global const algo_key *keys, __global algo_index *table, ALGO_PASS) {
     const algo_field field = algo_field_at(flip, shift, end_bit);
     const ulong start = get_group_id(0) * chunk, end = min(start + chunk, len);
     // With two sets, equal digits in a row wait less for one another.
     uint counts[2][ALGO_RADIX] = {{0}};
-    ulong at = start;
-    for (; at + 1 < end; at += 2) ALGO_EACH(set, 2) counts[set][algo_digit(algo_rank(keys[at + set]), field)] += 1;
-    if (at < end) counts[0][algo_digit(algo_rank(keys[at]), field)] += 1;
+#define ALGO_TALLY(k) counts[k % 2][digits[k]] += 1
+    ALGO_WALK(ALGO_TALLY)
     for (uint digit = 0; digit < ALGO_RADIX; ++digit) table[get_group_id(0) * ALGO_RADIX + digit] = counts[0][digit] + counts[1][digit];
 }
 
@@ -34,16 +48,13 @@ ALGO_KERNEL algo_scatter(ALGO_BUFFERS, __global const algo_index *table, ALGO_PA
     algo_value run_values[ALGO_RADIX][ALGO_PAIRS ? ALGO_RUN : 1];
     uint held[ALGO_RADIX] = {0};
 #define ALGO_FLUSH(count) algo_flush(keys, sorted_keys, values, sorted_values, run_keys[digit], run_values[digit], next[digit], count, len)
-    for (ulong at = start; at < end; ++at) {
-        const algo_key key = keys[at];
-        const uint digit = algo_digit(algo_rank(key), field), place = held[digit];
-        run_keys[digit][place] = key;
-        if (ALGO_PAIRS) run_values[digit][place] = values ? values[at] : (algo_value)at;
-        held[digit] = (place + 1) % ALGO_RUN;
-        if (place + 1 == ALGO_RUN) {
-            ALGO_FLUSH(ALGO_RUN);
-            next[digit] += ALGO_RUN;
-        }
+#define ALGO_HOLD(k) { \
+        const uint digit = digits[k], place = held[digit]; \
+        held[digit] = (place + 1) % ALGO_RUN; \
+        run_keys[digit][place] = batch[k]; \
+        if (ALGO_PAIRS) run_values[digit][place] = values ? values[at + k] : (algo_value)(at + k); \
+        if (place + 1 == ALGO_RUN) ALGO_FLUSH(ALGO_RUN), next[digit] += ALGO_RUN; \
     }
+    ALGO_WALK(ALGO_HOLD)
     for (uint digit = 0; digit < ALGO_RADIX; ++digit) ALGO_FLUSH(held[digit]);
 }

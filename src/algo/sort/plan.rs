@@ -10,7 +10,7 @@ const DIGIT_BITS: u32 = 8;
 
 /// The most elements, and bytes of them, that a GPU's item holds.
 const MOST_ROWS: usize = 32;
-const HELD_BYTES: usize = 192;
+const HELD_BYTES: usize = 256;
 
 /// Up to this many elements, small tiles keep more multiprocessors busy.
 const SHORT: usize = 1 << 18;
