@@ -31,6 +31,7 @@ pub(super) const KERNEL_FILES: &[(&str, &str)] = &[
     kernel_file!("operators.cl"),
     kernel_file!("map.cl"),
     kernel_file!("reduce_cpu.cl"),
+    kernel_file!("shuffle.cl"),
     kernel_file!("reduce_gpu.cl"),
     kernel_file!("reproducible.cl"),
     kernel_file!("emit.cl"),

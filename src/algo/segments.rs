@@ -11,15 +11,20 @@ use super::operand::refusal;
 use super::operator::{Integer, Number, Op, Rule};
 use super::scan;
 use super::text::{Types, define};
+use super::tiling::WARP;
 use crate::{
     Args, Buffer, DataType, DynArg, Error, ErrorKind, Memory, MemoryMut, Null, Result, Submit,
 };
 
 const FILE: (&str, &str) = ("ucl/algo/segments.cl", include_str!("kernels/segments.cl"));
 
-/// The items in a GPU's block, and how many elements each loads at once.
+/// The items in a GPU's block.
 const BLOCK: usize = 256;
+
+/// The most elements that an item loads at once, and on a GPU their bytes. With more, it has
+/// registers for fewer items.
 const BATCH: usize = 8;
+const BATCH_BYTES: usize = 32;
 
 /// A block of the first kernel gets about this many elements and segments, on a GPU and on a CPU.
 const GPU_GRAIN: usize = 2 * BATCH * BLOCK;
@@ -172,17 +177,19 @@ pub(super) fn reduce(
     runs: Option<[Column<'_>; 3]>,
 ) -> Result<Buffer<u32>> {
     let device = on.device().info();
+    let block = block_for(device, BLOCK);
+    let batch = if block == 1 { BATCH } else { BATCH.min(BATCH_BYTES / x.element.size) };
     let mut macros = rule.macros(&mut Types::default())?
+        + &define("WARPS", u8::from(device.sub_group_width == WARP && block >= WARP))
         + &define("REDUCE", 1)
         + &define("CHECKS_SUM", u8::from(rule.checked_sum().is_some()))
         + &define("OFFSET", offsets.integer()?.kernel_name())
-        + &define("BATCH", BATCH)
+        + &define("BATCH", batch)
         + &define("TEAM_LIMIT", TEAM_LIMIT)
         + &define("PIECE", PIECE);
     if let Some([_, keys, _]) = runs {
         macros += &define("KEY", keys.number()?.kernel_name());
     }
-    let block = block_for(device, BLOCK);
     let program = Fixed::new(on, FILE, block, macros)?;
 
     let (len, most) = (x.len, results.len);

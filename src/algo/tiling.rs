@@ -42,10 +42,9 @@ pub(super) enum Style {
 
 impl Style {
     pub fn of(device: &DeviceInfo) -> Self {
-        let can = device.capabilities;
         match device.kind {
             DeviceKind::Cpu => Self::Cpu,
-            _ if device.sub_group_width == WARP && can.block_progress && can.device_fence => {
+            _ if device.sub_group_width == WARP && device.capabilities.block_progress => {
                 Self::Warps
             }
             _ => Self::Gpu,

@@ -69,9 +69,6 @@
 // A block that has started keeps running while others wait for it.
 #define UCL_HAS_BLOCK_PROGRESS 512
 
-// `mem_fence` orders global memory for all blocks.
-#define UCL_HAS_DEVICE_FENCE 1024
-
 // A flag of ucl_settings: the checking mode, as with UCL_CHECK=1.
 #define UCL_OPEN_CHECKING 1
 

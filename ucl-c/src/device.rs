@@ -45,8 +45,6 @@ pub const UCL_HAS_NATIVE_GRAPHS: u32 = 128;
 pub const UCL_HAS_CONCURRENT_PARTS: u32 = 256;
 /// A block that has started keeps running while others wait for it.
 pub const UCL_HAS_BLOCK_PROGRESS: u32 = 512;
-/// `mem_fence` orders global memory for all blocks.
-pub const UCL_HAS_DEVICE_FENCE: u32 = 1024;
 
 /// The fixed facts about a device. Memory is in bytes. Its strings last as long as the process.
 #[repr(C)]
@@ -119,7 +117,6 @@ impl ucl_device_info {
             (able.native_graphs, UCL_HAS_NATIVE_GRAPHS),
             (able.concurrent_parts, UCL_HAS_CONCURRENT_PARTS),
             (able.block_progress, UCL_HAS_BLOCK_PROGRESS),
-            (able.device_fence, UCL_HAS_DEVICE_FENCE),
         ];
         Self {
             size: 0,

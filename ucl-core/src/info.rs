@@ -127,8 +127,6 @@ pub struct Capabilities {
     pub concurrent_parts: bool,
     /// A block that has started keeps running while others wait for it.
     pub block_progress: bool,
-    /// `mem_fence` orders global memory for all blocks, not only for the caller's.
-    pub device_fence: bool,
 }
 
 /// What a compiled kernel needs.

@@ -114,7 +114,6 @@ pub(crate) fn describe(index: usize) -> Result<(DeviceInfo, Facts)> {
     can.native_graphs = true;
     can.concurrent_parts = true;
     can.block_progress = true;
-    can.device_fence = true;
     info.shares_host_memory = can.managed_host_access && ask(CU_DEVICE_ATTRIBUTE_INTEGRATED)? != 0;
     Ok((info, facts))
 }

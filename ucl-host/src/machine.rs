@@ -49,7 +49,6 @@ fn describe() -> DeviceInfo {
     info.capabilities.program_variables = true;
     info.capabilities.concurrent_parts = true;
     info.capabilities.block_progress = true;
-    info.capabilities.device_fence = true;
     info
 }
 

@@ -2,27 +2,14 @@
 // operations is the same on every run.
 #pragma ucl only algo_ ALGO_
 
+#include "ucl/algo/shuffle.cl"
+
 // A team is the items that exchange states without local memory.
 #define ALGO_TEAM (ALGO_WARPS ? 32 : 1)
 #define ALGO_TEAMS (ALGO_BLOCK / ALGO_TEAM)
 #define ALGO_ITEM ((uint)get_local_id(0))
 #define ALGO_OWN_TEAM (ALGO_ITEM / ALGO_TEAM)
 #define ALGO_RANK (ALGO_ITEM % ALGO_TEAM)
-
-#define ALGO_WORDS ((sizeof(algo_state) + 3) / 4)
-typedef union { algo_state state; uint words[ALGO_WORDS]; } algo_bits;
-
-// The state of the team's item of that rank, which counts modulo the team's size.
-ALGO_INLINE algo_state algo_shuffle(algo_state state, uint rank) {
-#if ALGO_WARPS
-    algo_bits bits;
-    bits.state = state;
-    ALGO_EACH(word, ALGO_WORDS) bits.words[word] = sub_group_shuffle(bits.words[word], rank);
-    return bits.state;
-#else
-    return state;
-#endif
-}
 
 ALGO_INLINE algo_state algo_scan_step(algo_state state, uint distance) {
     const algo_state earlier = algo_shuffle(state, ALGO_RANK - distance);
@@ -107,6 +94,8 @@ ALGO_INLINE algo_state algo_combine_all(__global const algo_state *totals, uint 
     return algo_reduce_teams(algo_reduce_team(total), shared);
 }
 
+#define ALGO_DEVICE_FENCE atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acq_rel, memory_scope_device)
+
 #if ALGO_REDUCE || !ALGO_WARPS
 // Writes each chunk's total to `totals`, or that of the only chunk to `result`. With warps, the
 // block that is the last to count itself `finished` combines the totals, which saves a launch, and
@@ -129,12 +118,12 @@ ALGO_KERNEL algo_reduce(ALGO_KERNEL_PARAMETERS, ulong len, ulong chunk, __global
     __local uint is_last;
     if (get_num_groups(0) == 1) return;
     if (ALGO_ITEM == 0) {
-        mem_fence(CLK_GLOBAL_MEM_FENCE);
+        ALGO_DEVICE_FENCE;
         is_last = atomic_inc(finished) + 1 == get_num_groups(0);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     if (!is_last) return;
-    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    ALGO_DEVICE_FENCE;
     const algo_state all = algo_combine_all(totals, get_num_groups(0), shared);
     if (ALGO_ITEM == 0) ALGO_CONCLUDE(all), *finished = 0;
 #endif

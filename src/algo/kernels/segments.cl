@@ -2,6 +2,7 @@
 //
 //   ALGO_OFFSET      the type of an offset
 //   ALGO_KEY         that of a key, if the segments are runs of equal keys
+//   ALGO_WARPS       whether sub-groups are warps
 //   ALGO_BATCH       how many elements an item loads at once
 //   ALGO_TEAM_LIMIT  the length up to which even one item takes a segment by itself
 //   ALGO_PIECE       the most elements that a block takes of a long segment
@@ -11,6 +12,7 @@
 // their totals. Only the places in that list depend on timing, and the order of operations does not.
 #include "ucl/algo/common.cl"
 #include "ucl/algo/operators.cl"
+#include "ucl/algo/shuffle.cl"
 
 // The words of `status`, which start as zeros.
 #define ALGO_BAD_OFFSETS 0
@@ -38,25 +40,33 @@ typedef struct { ulong segment, index; } algo_piece;
 #define ALGO_KEYS
 #endif
 
+// The total of an item's next batch. Unless it is `whole`, loads past the end repeat the last element,
+// since a GPU would wait for each load that has a condition.
+ALGO_INLINE algo_partial algo_reduce_batch(__global const algo_value *x, ulong start, uint count, uint at, uint lanes, bool whole) {
+    algo_value values[ALGO_BATCH];
+    algo_partial terms[ALGO_BATCH];
+    ALGO_EACH(next, ALGO_BATCH) values[next] = whole ? (x + at)[(ulong)next * lanes] : x[min(at + next * lanes, count - 1)];
+    ALGO_EACH(next, ALGO_BATCH) {
+        const algo_partial term = algo_lift(values[next], start + at + next * lanes);
+        terms[next] = whole || at + next * lanes < count ? term : algo_open(algo_identity());
+    }
+    ALGO_EACH(next, ALGO_BATCH / 2) terms[next] = algo_gather(terms[next], terms[next + ALGO_BATCH / 2]);
+    ALGO_EACH(next, ALGO_BATCH / 2 - 1) terms[0] = algo_gather(terms[0], terms[next + 1]);
+    return terms[0];
+}
+
 // The total of `count` elements from `start`, of which this item takes every `lanes`th from `at` on.
 ALGO_INLINE algo_state algo_reduce_lane(__global const algo_value *x, ulong start, uint count, uint at, uint lanes) {
-    const algo_partial nothing = algo_open(algo_identity());
-    algo_partial total = nothing;
+    algo_partial total = algo_open(algo_identity());
     x += start;
-    // A CPU takes its last few one by one. A GPU would then wait for each.
 #pragma nounroll
-    for (; at + (ALGO_BLOCK == 1 ? ALGO_BATCH - 1 : 0) < count; at += ALGO_BATCH * lanes) {
-#define ALGO_HAS(next) (ALGO_BLOCK == 1 || at + next * lanes < count)
-        algo_value values[ALGO_BATCH];
-        algo_partial terms[ALGO_BATCH];
-        ALGO_EACH(next, ALGO_BATCH) values[next] = ALGO_HAS(next) ? x[at + next * lanes] : 0;
-        ALGO_EACH(next, ALGO_BATCH) terms[next] = ALGO_HAS(next) ? algo_lift(values[next], start + at + next * lanes) : nothing;
-        ALGO_EACH(next, ALGO_BATCH / 2) terms[next] = algo_gather(terms[next], terms[next + ALGO_BATCH / 2]);
-        ALGO_EACH(next, ALGO_BATCH / 2 - 1) terms[0] = algo_gather(terms[0], terms[next + 1]);
-        total = algo_gather(total, terms[0]);
+    for (; at + (ALGO_BATCH - 1) * lanes < count; at += ALGO_BATCH * lanes) {
+        total = algo_gather(total, algo_reduce_batch(x, start, count, at, lanes, true));
     }
 #if ALGO_BLOCK == 1
     for (; at < count; ++at) total = algo_gather(total, algo_lift(x[at], start + at));
+#else
+    if (at < count) total = algo_gather(total, algo_reduce_batch(x, start, count, at, lanes, false));
 #endif
     return algo_widen(total);
 }
@@ -65,12 +75,17 @@ ALGO_INLINE algo_state algo_reduce_lane(__global const algo_value *x, ulong star
 ALGO_INLINE algo_state algo_reduce_lanes(algo_state total, uint lanes, __local algo_state *shared) {
 #if ALGO_BLOCK > 1
     const uint lane = ALGO_ITEM & (lanes - 1);
-    for (uint step = lanes / 2; step > 0; step /= 2) {
+    const uint in_a_warp = ALGO_WARPS ? min(lanes, 32u) : 1;
+    for (uint step = lanes / 2; step >= in_a_warp; step /= 2) {
         if (lane >= step && lane < 2 * step) shared[ALGO_ITEM] = total;
         barrier(CLK_LOCAL_MEM_FENCE);
         if (lane < step) total = algo_combine(total, shared[ALGO_ITEM + step]);
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
+    if (lanes > in_a_warp) barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint step = in_a_warp / 2; step > 0; step /= 2) {
+        const algo_state later = algo_shuffle(total, ALGO_ITEM + step);
+        if (lane < step) total = algo_combine(total, later);
+    }
 #endif
     return total;
 }

@@ -98,7 +98,7 @@ fn lesser(mut info: DeviceInfo, wanted: &DeviceInfo) -> DeviceInfo {
     lower!(fp64, shares_host_memory, capabilities.images, capabilities.program_variables);
     lower!(capabilities.managed_memory, capabilities.managed_host_access);
     lower!(capabilities.raw_queues, capabilities.native_graphs);
-    lower!(capabilities.concurrent_parts, capabilities.block_progress, capabilities.device_fence);
+    lower!(capabilities.concurrent_parts, capabilities.block_progress);
     info
 }
 

@@ -178,13 +178,13 @@ fn gpu_kernels_do_not_see_the_helpers_names(cx: &Context) -> Outcome {
     names::check_helpers(&small_gpu(cx)?)
 }
 
-/// With no sub-groups, as on NVIDIA's OpenCL, and as on CUDA.
+/// With no sub-groups, with warps, and as on NVIDIA's GPUs.
 fn gpu_sorts_are_right(cx: &Context) -> Outcome {
-    let info = |sub_group, device_fence| {
+    let info = |sub_group, block_progress| {
         let mut info = gpu_info(cx, 64, sub_group);
         // Tiles of 128 pairs are quick to build.
         info.max_local_memory = if sub_group == 1 { 3400 } else { 2900 };
-        (info.capabilities.device_fence, info.compute_units) = (device_fence, 1);
+        (info.capabilities.block_progress, info.compute_units) = (block_progress, 1);
         info
     };
     for info in [info(1, false), info(32, false), info(32, true)] {
