@@ -4,7 +4,7 @@ use std::env::consts::DLL_EXTENSION;
 use std::sync::{Arc, OnceLock};
 
 use tempfile::TempDir;
-use ucl_core::backend::{Binary, Checking, Checks, Library};
+use ucl_core::backend::{Checking, Checks, Library};
 use ucl_core::{Error, ErrorKind, Result};
 
 use crate::facts::Facts;
@@ -26,9 +26,9 @@ pub(crate) struct Code {
 impl Code {
     /// # Safety
     /// The binary is intact.
-    pub unsafe fn load(binary: &Binary) -> Result<Arc<Self>> {
+    pub unsafe fn load(library: &[u8], checks: Option<Arc<Checks>>) -> Result<Arc<Self>> {
         let refuse = |message: String| Error::new(ErrorKind::Build, message);
-        let facts = Facts::read(&binary.code).ok_or_else(|| {
+        let facts = Facts::read(library).ok_or_else(|| {
             refuse("the binary was not built by this release's host backend".into())
         })?;
         let (there, here) = (&facts.processor, machine::processor());
@@ -45,7 +45,7 @@ impl Code {
 
         let folder = private_folder()?;
         let file = folder.path().join("program").with_extension(DLL_EXTENSION);
-        std::fs::write(&file, &binary.code).map_err(temporary_file_error)?;
+        std::fs::write(&file, library).map_err(temporary_file_error)?;
         // SAFETY: our compiler made the library for features that this processor has, and it has no initialisers.
         let library = unsafe { Library::new(&file) }.map_err(|error| {
             let cause = std::error::Error::source(&error).unwrap_or(&error);
@@ -58,7 +58,7 @@ impl Code {
             let sweeper = Sweeper::start(folder.path());
             (folder, sweeper)
         });
-        let watched = binary.checks.clone().filter(|checks| checks.level == Checking::All);
+        let watched = checks.filter(|checks| checks.level == Checking::All);
         Ok(Arc::new(Self { library, facts, watched, spare: OnceLock::new(), _folder }))
     }
 
@@ -68,7 +68,7 @@ impl Code {
             return Ok(spare);
         }
         // SAFETY: it has just been compiled.
-        let built = unsafe { Self::load(&spare::compile(&self.library)?) }?;
+        let built = unsafe { Self::load(&spare::compile(&self.library)?, None) }?;
         Ok(self.spare.get_or_init(|| built))
     }
 }

@@ -7,7 +7,7 @@ use ucl_core::{Error, ErrorKind, Resources, Result};
 
 use crate::facts::Facts;
 use crate::toolchain::Toolchain;
-use crate::{cuda, machine, spare, sums};
+use crate::{cuda, machine, program, spare, sums};
 
 const HEADERS: &str =
     concat!("#line 1 \"<ucl host>\"\n", include_str!("cpp/item.h"), include_str!("cpp/entry.h"),);
@@ -33,31 +33,40 @@ impl Compiler for HostCompiler {
     }
 
     unsafe fn compile(&self, unit: Unit<'_>, options: &Options) -> Result<Binary> {
-        let translation = match unit {
-            Unit::Portable(translation) => translation,
-            Unit::Cpp(program) => return cuda::compile(program, HEADERS, options),
-            _ => {
-                return Err(Error::new(
-                    ErrorKind::Unsupported,
-                    "the host cannot compile this language",
-                ));
+        match unit {
+            Unit::Portable(translation) => compile(translation, options),
+            Unit::Cpp { program, others: Some(others) } if program.is_empty() => {
+                compile(others, options)
             }
-        };
-        let source = source(translation, options);
-        let compiled = Toolchain::find()?.compile(&source, translation.may_fuse, options)?;
-        let mut binary = Binary::default();
-        binary.signatures = translation.kernels.clone();
-        for (signature, needs) in binary.signatures.iter().zip(&translation.needs) {
-            let mut resources = Resources::default();
-            resources.local_memory = needs.local_bytes;
-            resources.private_memory = needs.private_bytes;
-            resources.largest_block = machine::MAX_BLOCK;
-            binary.resources.insert(signature.symbol.clone(), resources);
+            Unit::Cpp { program, others: None } => cuda::compile(program, HEADERS, options),
+            Unit::Cpp { program, others: Some(others) } => {
+                let of_cpp = cuda::compile(program, HEADERS, options)?;
+                Ok(program::joined(compile(others, options)?, of_cpp))
+            }
+            _ => Err(Error::new(ErrorKind::Unsupported, "the host cannot compile this language")),
         }
-        binary.code = compiled.library;
-        binary.log = compiled.log;
-        Ok(binary)
     }
+
+    unsafe fn conversions(&self, code: &str, options: &Options) -> Option<String> {
+        cuda::conversions(code, HEADERS, options)
+    }
+}
+
+fn compile(translation: &Translation, options: &Options) -> Result<Binary> {
+    let source = source(translation, options);
+    let compiled = Toolchain::find()?.compile(&source, translation.may_fuse, options)?;
+    let mut binary = Binary::default();
+    binary.signatures = translation.kernels.clone();
+    for (signature, needs) in binary.signatures.iter().zip(&translation.needs) {
+        let mut resources = Resources::default();
+        resources.local_memory = needs.local_bytes;
+        resources.private_memory = needs.private_bytes;
+        resources.largest_block = machine::MAX_BLOCK;
+        binary.resources.insert(signature.symbol.clone(), resources);
+    }
+    binary.code = compiled.library;
+    binary.log = compiled.log;
+    Ok(binary)
 }
 
 fn source(translation: &Translation, options: &Options) -> String {

@@ -5,14 +5,19 @@ use ucl_core::backend::{Binary, CppProgram, Options};
 use ucl_core::{Error, ErrorKind, Resources, Result};
 
 use crate::facts::Facts;
-use crate::machine;
 use crate::toolchain::Toolchain;
+use crate::{machine, sums};
 
 pub(crate) const ENTRIES: &str = include_str!("cpp/cuda.h");
 
 /// NVIDIA's compilers let these pass, and the probes ask for offsets in any struct.
-const FLAGS: [&str; 4] =
-    ["-Wno-narrowing", "-Wno-write-strings", "-Wno-invalid-offsetof", "-Wno-attributes"];
+const FLAGS: [&str; 5] = [
+    "-Wno-narrowing",
+    "-Wno-write-strings",
+    "-Wno-invalid-offsetof",
+    "-Wno-attributes",
+    "-Wno-dangling-else",
+];
 
 /// The first lets GCC cut a row of threads at `x < n && y < n`.
 const GCC_FLAGS: [&str; 2] =
@@ -23,21 +28,34 @@ pub(crate) fn variable_symbol(name: &str) -> String {
     format!("ucl_variable_{}", name.trim_start_matches("::").replace("::", "_0_"))
 }
 
+fn after_headers(code: &str, headers: &str) -> String {
+    format!("#define UCL_LOCAL_BYTES {}\n{headers}\n{code}", machine::info().max_local_memory)
+}
+
+/// The compiler's warnings of floating-point numbers that become integers, unless it refuses `code`.
+pub(crate) fn conversions(code: &str, headers: &str, options: &Options) -> Option<String> {
+    let own = options.raw_flags.iter().map(String::as_str);
+    let own = own.filter(|flag| {
+        *flag != "-w" && !flag.starts_with("-W") && !flag.starts_with("-fdiagnostics")
+    });
+    let flags = Vec::from_iter(own.chain(FLAGS).chain(["-Wfloat-conversion"]));
+    Toolchain::find().ok()?.examine(&after_headers(code, headers), &flags)
+}
+
 pub(crate) fn compile(program: &CppProgram, headers: &str, options: &Options) -> Result<Binary> {
-    let mut source = format!(
-        "#define UCL_LOCAL_BYTES {}\n{headers}\n{}{ENTRIES}{}",
-        machine::info().max_local_memory,
-        program.code,
-        Facts::declare(options.debug, program.prints)
-    );
+    let facts = Facts::declare(options.debug, program.prints);
+    let mut source = after_headers(&program.code, headers) + ENTRIES + &facts;
     for kernel in &program.kernels {
         let hint = if kernel.is_small && !kernel.waits && !options.debug { "flatten" } else { "" };
+        let (has_guards, sums) =
+            if options.debug { (false, 0) } else { (kernel.has_guards, kernel.sums) };
         let start = match (kernel.waits, kernel.stops) {
-            (true, _) => "UCL_CUDA_FIBER(fiber, ",
-            (false, true) => "UCL_CUDA_FIBER(lone, ",
-            (false, false) => "UCL_CUDA_LOOP(",
+            (true, _) => "UCL_CUDA_FIBER(fiber".into(),
+            (false, true) => "UCL_CUDA_FIBER(lone".into(),
+            (false, false) => format!("UCL_CUDA_LOOP({has_guards}, {sums}u"),
         };
-        source += &format!("{start}{hint}, {}, {})\n", kernel.symbol, kernel.address);
+        source += &format!("{start}, {hint}, {}, {})\n", kernel.symbol, kernel.address);
+        source += &sums::declare(&kernel.symbol, sums);
     }
     for name in &program.variables {
         source += &format!("UCL_CUDA_VARIABLE({}, ucl_cuda::{name})\n", variable_symbol(name));

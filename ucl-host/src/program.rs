@@ -11,7 +11,23 @@ use crate::code::Code;
 use crate::kernel::HostKernel;
 use crate::{cuda, machine};
 
+/// Ends the code of a program with two libraries, after the length of the first.
+const TWO_LIBRARIES: &[u8] = b"ucl host libraries";
+
+/// One program of the kernels that the front end has translated and those that a C++ compiler has read.
+pub(crate) fn joined(mut whole: Binary, of_cpp: Binary) -> Binary {
+    let length = whole.code.len().to_le_bytes();
+    whole.code.extend([&of_cpp.code, &length[..], TWO_LIBRARIES].concat());
+    whole.signatures.extend(of_cpp.signatures);
+    whole.resources.extend(of_cpp.resources);
+    whole.variables = of_cpp.variables;
+    whole.log += &of_cpp.log;
+    whole
+}
+
 pub(crate) struct HostProgram {
+    /// The library of its portable kernels, and that of the rest. Mostly they are one.
+    portable: Arc<Code>,
     code: Arc<Code>,
     resources: BTreeMap<String, Resources>,
 }
@@ -20,8 +36,16 @@ impl HostProgram {
     /// # Safety
     /// The binary is intact.
     pub unsafe fn load(binary: &Binary) -> Result<Self> {
+        let parts = binary.code.strip_suffix(TWO_LIBRARIES).and_then(|rest| {
+            let (both, length) = rest.split_last_chunk()?;
+            both.split_at_checked(usize::from_le_bytes(*length))
+        });
+        let first = parts.map_or(&*binary.code, |parts| parts.0);
         // SAFETY: the caller's promise.
-        Ok(Self { code: unsafe { Code::load(binary) }?, resources: binary.resources.clone() })
+        let load = |library, checks| unsafe { Code::load(library, checks) };
+        let portable = load(first, binary.checks.clone())?;
+        let code = parts.map_or(Ok(portable.clone()), |parts| load(parts.1, None))?;
+        Ok(Self { portable, code, resources: binary.resources.clone() })
     }
 }
 
@@ -31,7 +55,8 @@ impl Program for HostProgram {
         if signature.portable {
             resources.largest_block = machine::MAX_BLOCK;
         }
-        Ok(Arc::new(HostKernel::find(&self.code, signature, resources)?))
+        let code = if signature.portable { &self.portable } else { &self.code };
+        Ok(Arc::new(HostKernel::find(code, signature, resources)?))
     }
 
     fn variable(&self, name: &str) -> Result<Option<(Arc<dyn Buffer>, usize)>> {

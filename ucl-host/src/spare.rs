@@ -7,7 +7,7 @@
 use std::ffi::{CStr, c_char};
 use std::fmt::Write;
 
-use ucl_core::backend::{Binary, Library, Options};
+use ucl_core::backend::{Library, Options};
 use ucl_core::{Error, ErrorKind, Result};
 
 use crate::toolchain::Toolchain;
@@ -34,7 +34,7 @@ pub(crate) fn declare(source: &str, may_fuse: bool, options: &Options) -> String
 }
 
 /// Compiles the spare of `library`.
-pub(crate) fn compile(library: &Library) -> Result<Binary> {
+pub(crate) fn compile(library: &Library) -> Result<Vec<u8>> {
     let missing = || Error::new(ErrorKind::Build, "the program lacks its source");
     // SAFETY: `declare` makes the symbol a string.
     let text = unsafe {
@@ -49,7 +49,5 @@ pub(crate) fn compile(library: &Library) -> Result<Binary> {
     options.standard = words.split(' ').map(String::from).collect();
     options.strict_math = options.standard.remove(STRICT);
     let may_fuse = options.standard.remove(MAY_FUSE);
-    let mut binary = Binary::default();
-    binary.code = Toolchain::find()?.compile(source, may_fuse, &options)?.library;
-    Ok(binary)
+    Ok(Toolchain::find()?.compile(source, may_fuse, &options)?.library)
 }

@@ -32,7 +32,7 @@ pub(crate) fn parameters(library: &Library, signature: &Signature) -> Vec<(usize
     let summed = signature.parameters.iter().zip(0..64).filter(|(_, bit)| mask >> bit & 1 == 1);
     summed
         .filter_map(|(parameter, index)| match parameter.data {
-            DataType::Number { scalar, .. } => Some((index, scalar)),
+            DataType::Number { scalar, .. } if scalar.size() >= 4 => Some((index, scalar)),
             _ => None,
         })
         .collect()

@@ -17,6 +17,9 @@ use crate::scratch::{Sweeper, private_folder, temporary_file_error};
 /// build a C++ library, which kernels do not use.
 const ZIG_WORDS: [&str; 4] = ["cc", "-g0", "-fno-sanitize=undefined", "-Qunused-arguments"];
 
+const LANGUAGE: &str =
+    "-std=c++17 -fno-strict-aliasing -fsigned-char -fwrapv -fno-exceptions -fno-rtti";
+
 /// The command that compiles C++.
 pub(crate) struct Toolchain {
     program: PathBuf,
@@ -116,6 +119,24 @@ impl Toolchain {
         Ok(Compiled { library, log })
     }
 
+    /// What it says of `source` with these flags, if it takes it. No code is kept.
+    pub fn examine(&self, source: &str, more: &[&str]) -> Option<String> {
+        let folder = private_folder().ok()?;
+        let _sweeper = Sweeper::start(folder.path());
+        let input = folder.path().join("program.cpp");
+        fs::write(&input, source).ok()?;
+        let mut command = self.command();
+        command.arg(&input).args(LANGUAGE.split(' ')).args(more).env("TMPDIR", folder.path());
+        // Zig fails if it gets no object.
+        match self.program.ends_with("zig") {
+            true => command.args(["-O0", "-c", "-o"]).arg(input.with_extension("o")),
+            false => command.arg("-fsyntax-only"),
+        };
+        let Output { status, stderr, .. } =
+            self.run(command.arg("-fdiagnostics-color=never")).ok()?;
+        status.success().then(|| String::from_utf8_lossy(&stderr).into_owned())
+    }
+
     pub fn is_gcc(&self) -> Result<bool> {
         Ok(self.version()?.contains("Free Software Foundation"))
     }
@@ -171,7 +192,7 @@ fn flags(options: &Options, may_fuse: bool, clang: bool) -> Vec<&'static str> {
     let x86 = cfg!(any(target_arch = "x86", target_arch = "x86_64"));
     let elf = cfg!(all(unix, not(target_vendor = "apple")));
     let table = [
-        (true, "-std=c++17 -fno-strict-aliasing -fsigned-char -fwrapv -fno-exceptions -fno-rtti"),
+        (true, LANGUAGE),
         (true, "-shared -fvisibility=hidden -Wno-psabi"),
         // OpenCL has neither errno nor floating-point traps, and both hinder vectorising.
         (true, "-fno-math-errno -fno-trapping-math"),

@@ -43,14 +43,14 @@ pub mod watch;
 
 pub use bundle::{bundle, bundle_cuda, has_word};
 pub use checks::{Action, Checking, Checks, Finding, Origin, Site};
-pub use cuda::{CppKernel, CppProgram, cuda_as_cpp, without_host_code};
+pub use cuda::{CppKernel, CppProgram, CppRequest, cuda_as_cpp, without_host_code};
 pub use data_type::{DataType, Scalar};
 pub use error::{Error, ErrorKind};
 pub use finder::{clean, not_saved, without_dots};
 pub use input::{Contents, Dialect, Driver, Files, Include, Includes, Options, Sources, Target};
 pub use integer::{read_integer, spell_integer};
 pub use output::{Bundle, Needs, Translation};
-pub use preprocess::{Inventory, inventory, macro_value};
+pub use preprocess::{CUDA_STANDARD_HEADERS, Inventory, inventory, macro_value};
 pub use signature::{CudaTerms, Detail, Parameter, ParameterKind, Signature};
 pub use stack::with_stack;
 pub use translate::{translate, translate_cuda};

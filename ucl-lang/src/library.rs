@@ -15,6 +15,7 @@ pub(crate) const FAIL: &str = "ucl_fail";
 
 /// What stands for a barrier of a warp, and the array through which its lanes exchange values.
 pub(crate) const WARP_BARRIER: &str = "ucl_warp_barrier";
+pub(crate) const CLOCK: &str = "ucl_clock";
 pub(crate) const LANES: &str = "ucl_lanes";
 
 /// The most items in one of CUDA's blocks.

@@ -64,6 +64,9 @@ pub(crate) const SKIPPED_ELEMENTS: u64 = 1 << 20;
 /// Nodes of the copies that functions get for further combinations of address spaces.
 pub(crate) const COPIED_NODES: usize = 1 << 22;
 
+/// The cases that all of a program's `case first ... last` stand for.
+pub(crate) const RANGED_CASES: i128 = 1 << 16;
+
 /// Tokens that may be read again to find which of a CUDA program's kernels can do without the others.
 pub(crate) const REREAD_TOKENS: usize = 1 << 26;
 

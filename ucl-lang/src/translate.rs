@@ -75,8 +75,8 @@ fn run(
     Ok(Translation { files, includes, log: std::mem::take(&mut report.log), ..translation })
 }
 
-/// Translates CUDA's kernels. On OpenCL, which has no other way to run one, it leaves out those that
-/// it has to refuse, unless that is all of them.
+/// Translates CUDA's kernels, and leaves out those that it has to refuse, unless that is all of them.
+/// The host's C++ compiler then gets those, and with them the variables and all kernels that use one.
 fn read_kernels<'a>(
     arena: &'a Bump,
     tokens: &[Token<'a>],
@@ -91,26 +91,31 @@ fn read_kernels<'a>(
         rewrite(parse::parse_cuda(&pieces, kernels, check)?, options, target, report)
     };
     let mut kernels = Vec::from_iter(pieces.iter().filter(|piece| piece.is_kernel));
-    let may_leave_out = target.dialect == Dialect::OpenCl
-        && (2..=limits::REREAD_TOKENS / tokens.len()).contains(&kernels.len());
+    let may_leave_out = (2..=limits::REREAD_TOKENS / tokens.len()).contains(&kernels.len());
     let first = match attempt(&kernels) {
         Err(error) if may_leave_out => error,
         outcome => return outcome,
     };
-    let mut refused = BTreeMap::new();
-    kernels.retain(|kernel| {
-        let refusal = attempt(&[kernel]).err().map(|error| (kernel.full_name(), error.message));
-        refusal.map(|refusal| refused.extend([refusal])).is_none()
+    let (mut refused, is_host) = (BTreeMap::new(), target.dialect == Dialect::Host);
+    kernels.retain(|kernel| match attempt(&[kernel]) {
+        Ok(alone) => !is_host || alone.kernels.iter().all(|it| it.variables.is_empty()),
+        Err(error) => {
+            refused.insert(kernel.full_name(), error.message);
+            false
+        }
     });
-    if kernels.is_empty() {
+    if kernels.is_empty() || refused.is_empty() && is_host {
         return Err(first);
     }
-    let translation = attempt(&kernels)?;
-    for (name, why) in &refused {
+    let translation = Translation { refused, ..attempt(&kernels)? };
+    if is_host {
+        return Ok(Translation { variables: Vec::new(), ..translation });
+    }
+    for (name, why) in &translation.refused {
         report.log +=
             &format!("{}; kernel `{name}` is left out\n", why.replacen(": error: ", ": note: ", 1));
     }
-    Ok(Translation { refused, ..translation })
+    Ok(translation)
 }
 
 fn rewrite(

@@ -24,7 +24,12 @@ pub enum Unit<'a> {
         instances: &'a [String],
     },
     /// CUDA C++ as plain C++. Only a compiler whose dialect is the host's gets it.
-    Cpp(&'a CppProgram),
+    Cpp {
+        /// The variables, and the kernels that need a C++ compiler.
+        program: &'a CppProgram,
+        /// The other kernels, if there are any.
+        others: Option<&'a Translation>,
+    },
 }
 
 /// Code that another tool made.
@@ -73,6 +78,14 @@ pub trait Compiler: Send + Sync {
     /// # Safety
     /// The raw flags in `options` do no harm.
     unsafe fn compile(&self, unit: Unit<'_>, options: &Options) -> Result<Binary>;
+
+    /// On the host, what `ucl_lang::CppRequest::conversions` asks of such `code`.
+    ///
+    /// # Safety
+    /// As for [`Compiler::compile`].
+    unsafe fn conversions(&self, _code: &str, _options: &Options) -> Option<String> {
+        None
+    }
 }
 
 /// A loaded program.

@@ -41,7 +41,7 @@ pub(crate) use ucl_lang::ProgramVariable;
 #[doc(hidden)] // Only ucl's own backends need it.
 pub use ucl_lang::probe;
 pub use ucl_lang::{Bundle, Checking, Checks, Dialect, Options, Target, Translation, watch};
-pub use ucl_lang::{CppKernel, CppProgram, Driver};
+pub use ucl_lang::{CUDA_STANDARD_HEADERS, CppKernel, CppProgram, Driver};
 pub use unwritten::{POISON_BYTE, Unwritten};
 
 /// A backend's objects print as their addresses, so that commands can be logged and told apart.

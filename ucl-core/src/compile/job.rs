@@ -3,7 +3,7 @@
 use std::mem::take;
 use std::sync::Arc;
 
-use ucl_lang::{Checking, Checks, Contents, ProgramVariable};
+use ucl_lang::{Checking, Checks, Contents, CppRequest, ProgramVariable};
 
 use super::artifact::Artifact;
 use super::key::{Key, key};
@@ -199,28 +199,46 @@ impl<'a> Job<'a> {
             true => format!("{}: note: {text}\n", self.recipe.name()),
             false => String::new(),
         };
-        let reason = match instances.first().filter(|_| is_host) {
-            Some(instance) => format!("`{instance}` is a template"),
-            None => match ucl_lang::translate_cuda(&sources, &self.options, target) {
-                Ok(translation) => {
-                    let note = note("its kernels are C, so they are built as portable ones are");
-                    return self
-                        .run_compiler(Unit::Portable(&translation), &(note + &translation.log));
-                }
-                Err(error) if error.kind != ucl_lang::ErrorKind::Source => return Err(error.into()),
-                Err(error) if is_host => {
-                    error.message.lines().last().unwrap_or_default().replacen(" error:", "", 1)
-                }
-                Err(error) => {
-                    return Err(Error::from(error).followed_by(
-                        "OpenCL runs only CUDA C++ that is C; the `host` and `cuda` backends take all of C++",
-                    ));
-                }
-            },
+        let (translation, refusal) = match ucl_lang::translate_cuda(&sources, &self.options, target)
+        {
+            Ok(all) if !is_host || all.refused.is_empty() && instances.is_empty() => {
+                let note = note("its kernels are C, so they are built as portable ones are");
+                return self.run_compiler(Unit::Portable(&all), &(note + &all.log));
+            }
+            Ok(some) => {
+                let refusal = some.refused.values().next().cloned();
+                // The instances may use those variables too.
+                (some.variables.is_empty().then_some(some), refusal)
+            }
+            Err(error) if error.kind != ucl_lang::ErrorKind::Source => return Err(error.into()),
+            Err(error) if is_host => (None, Some(error.message)),
+            Err(error) => {
+                return Err(Error::from(error).followed_by(
+                    "OpenCL runs only CUDA C++ that is C; the `host` and `cuda` backends take all of C++",
+                ));
+            }
         };
-        let program = ucl_lang::cuda_as_cpp(&sources, &self.options, target, instances)?;
-        let note = note(&format!("the C++ compiler builds it, as it is more than C ({reason})"));
-        self.run_compiler(Unit::Cpp(&program), &(note + &program.log))
+        let Self { compiler, options, .. } = self;
+        // SAFETY: whoever added a raw flag vouched for it.
+        let conversions = &|code: &str| unsafe { compiler.conversions(code, options) };
+        let others = translation.as_ref().map_or(&[][..], |it| &it.kernels);
+        let request = CppRequest { instances, others, conversions };
+        let program = ucl_lang::cuda_as_cpp(&sources, options, target, request)?;
+        let reason = match instances.first() {
+            Some(instance) => format!("`{instance}` is a template"),
+            None => refusal
+                .unwrap_or_default()
+                .lines()
+                .last()
+                .unwrap_or_default()
+                .replacen(" error:", "", 1),
+        };
+        let names = Vec::from_iter(others.iter().map(|it| format!("`{}`", it.name))).join(", ");
+        let except = if others.is_empty() { names } else { format!(" except for {names}") };
+        let note =
+            note(&format!("the C++ compiler builds it{except}, as it is more than C ({reason})"));
+        let others = translation.as_ref().filter(|_| !others.is_empty());
+        self.run_compiler(Unit::Cpp { program: &program, others }, &(note + &program.log))
     }
 
     fn run_compiler(&self, unit: Unit<'_>, warnings: &str) -> Result<Binary> {
@@ -233,17 +251,18 @@ impl<'a> Job<'a> {
             None => error,
         })?;
         binary.log.insert_str(0, warnings);
-        if let Unit::Portable(Translation { checks: Some(checks), .. }) = unit {
-            binary.signatures.iter_mut().for_each(Checks::hide_parameters);
-            binary.checks = Some(Arc::new(checks.clone()));
+        let (translation, refused) = match unit {
+            Unit::Portable(translation) => (Some(translation), &translation.refused),
+            Unit::Cpp { program, others } => (others, &program.refused),
+            Unit::Cuda { .. } => return Ok(binary),
+        };
+        binary.refused.clone_from(refused);
+        let Some(Translation { checks, variables, .. }) = translation else { return Ok(binary) };
+        for signature in binary.signatures.iter_mut().filter(|it| it.portable) {
+            checks.iter().for_each(|_| Checks::hide_parameters(signature));
+            ProgramVariable::hide_parameters(signature);
         }
-        if let Unit::Portable(translation) = unit {
-            binary.signatures.iter_mut().for_each(ProgramVariable::hide_parameters);
-            binary.storage.clone_from(&translation.variables);
-            binary.refused.clone_from(&translation.refused);
-        } else if let Unit::Cpp(program) = unit {
-            binary.refused.clone_from(&program.refused);
-        }
+        (binary.checks, binary.storage) = (checks.clone().map(Arc::new), variables.clone());
         Ok(binary)
     }
 

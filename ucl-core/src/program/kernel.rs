@@ -51,7 +51,7 @@ impl KernelState {
         signature: &Signature,
         launched: Signature,
     ) -> Self {
-        let (device, is_checked) = (program.device(), program.checks().is_some());
+        let (device, is_checked) = (program.device(), program.checks(signature).is_some());
         let is_native_cuda = signature.cuda.is_some()
             || !signature.portable
                 && device.0.backend.compiler().target().dialect != Dialect::OpenCl;

@@ -137,8 +137,9 @@ impl Program {
         self.0.code.unchecked.as_deref()
     }
 
-    pub(crate) fn checks(&self) -> Option<&Arc<Checks>> {
-        self.0.code.artifact.binary.checks.as_ref()
+    /// Those of one of its kernels. What a C++ compiler built has none.
+    pub(crate) fn checks(&self, kernel: &Signature) -> Option<&Arc<Checks>> {
+        self.0.code.artifact.binary.checks.as_ref().filter(|_| kernel.portable)
     }
 
     /// The signatures of its kernels.
@@ -223,7 +224,8 @@ impl Program {
             None => {
                 let variables = &self.0.code.artifact.binary.storage;
                 let launched = ProgramVariable::with_hidden_parameters(signature, variables);
-                let whole = self.checks().map(|_| Checks::with_hidden_parameters(&launched));
+                let whole =
+                    self.checks(signature).map(|_| Checks::with_hidden_parameters(&launched));
                 let backend = self
                     .backend()?
                     .kernel(whole.as_ref().unwrap_or(&launched))

@@ -42,7 +42,7 @@ impl Program {
         let mut recipe = recipe.ok_or_else(|| Error::invalid("it was saved without sources"))?;
         recipe.part_mut(Some(device.info().backend())).global_offset = true;
         let program = load::build(device, recipe)?;
-        if program.checks() != self.checks() {
+        if program.0.code.artifact.binary.checks != self.0.code.artifact.binary.checks {
             return Err(Error::invalid(
                 "that checks other things than the saved one; save it again",
             ));

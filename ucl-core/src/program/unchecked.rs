@@ -11,7 +11,12 @@ pub(super) fn statement(device: &Device, artifact: &Artifact) -> Option<String> 
     if !has_margins && artifact.asked_checking(device.info().backend()) == Checking::Off {
         return None;
     }
-    if let Some(checks) = &artifact.binary.checks {
+    let of_cpp = artifact.binary.signatures.iter().filter(|it| !it.portable);
+    let of_cpp = Vec::from_iter(of_cpp.map(|it| format!("`{}`", it.name))).join(", ");
+    let mut name = name.clone();
+    if artifact.binary.checks.is_some() && !of_cpp.is_empty() {
+        name = format!("the code of {of_cpp} in {name}");
+    } else if let Some(checks) = &artifact.binary.checks {
         let calls = checks.gaps.join(", ");
         return (!calls.is_empty()).then(|| {
             format!("{name}: only the driver knows {calls}, so those accesses are not checked")

@@ -66,8 +66,10 @@ impl Queue {
             uses.push(region.using(mutable));
             passed.push(Passed::Memory { region, element: Element::of::<u8>(), mutable });
         }
-        let (launch, checks) =
-            (Launch { arguments: &arguments, ..*launch }, kernel.program().checks());
+        let (launch, checks) = (
+            Launch { arguments: &arguments, ..*launch },
+            kernel.program().checks(kernel.signature()),
+        );
         // SAFETY: the caller's promise, and the kernel takes these variables.
         let submit = || unsafe {
             match checks {

@@ -1,6 +1,6 @@
 //! Stand-ins for the standard headers that NVRTC lacks. It has most of their contents built in.
 
-const STANDARD: &str = include_str!("standard.cuh");
+use ucl_core::backend::CUDA_STANDARD_HEADERS as STANDARD;
 
 const NAMES: &str = "assert.h cassert float.h cfloat inttypes.h cinttypes limits.h climits \
     math.h cmath stdbool.h stddef.h cstddef stdint.h cstdint stdio.h cstdio stdlib.h cstdlib \

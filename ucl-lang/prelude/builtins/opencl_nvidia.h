@@ -13,6 +13,13 @@ inline void ucl_device_fence(uint flags) {
     asm volatile("membar.gl;" : : : "memory");
 }
 
+//: !ucl_clock
+inline long ucl_clock(void) {
+    long ticks;
+    asm volatile("mov.u64 %0, %%clock64;" : "=l"(ticks));
+    return ticks;
+}
+
 //: _UCL_STOPS
 // See checks.h.
 #define UCL_STOPS 1

@@ -1,5 +1,5 @@
-// The macros of NVIDIA's compilers and of the standard headers, beyond the limits and constants that
-// OpenCL C has too. They are read a line at a time, and only when a source names one.
+// The macros of NVIDIA's compilers and of the standard headers, beyond those of standard.cuh.
+// They are read a line at a time, and only when a source names one.
 #define __CUDACC__ 1
 #define __CUDACC_RTC__ 1
 #define __CUDACC_VER_MAJOR__ 12
@@ -32,34 +32,6 @@
 #define assert assert
 #define offsetof offsetof
 
-#define LLONG_MAX 9223372036854775807LL
-#define LLONG_MIN (-LLONG_MAX - 1)
-#define ULLONG_MAX 18446744073709551615ULL
-#define INT8_MIN (-128)
-#define INT8_MAX 127
-#define UINT8_MAX 255
-#define INT16_MIN (-32768)
-#define INT16_MAX 32767
-#define UINT16_MAX 65535
-#define INT32_MIN INT_MIN
-#define INT32_MAX INT_MAX
-#define UINT32_MAX UINT_MAX
-#define INT64_MIN LLONG_MIN
-#define INT64_MAX LLONG_MAX
-#define UINT64_MAX ULLONG_MAX
-#define INTPTR_MAX LLONG_MAX
-#define UINTPTR_MAX ULLONG_MAX
-#define SIZE_MAX ULLONG_MAX
-#define INT32_C(value) value
-#define UINT32_C(value) value##U
-#define INT64_C(value) value##LL
-#define UINT64_C(value) value##ULL
-#define PRId32 "d"
-#define PRIu32 "u"
-#define PRIx32 "x"
-#define PRId64 "lld"
-#define PRIu64 "llu"
-#define PRIx64 "llx"
 #define RAND_MAX INT_MAX
 #define EXIT_SUCCESS 0
 #define EXIT_FAILURE 1

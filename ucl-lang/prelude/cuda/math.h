@@ -78,25 +78,6 @@ THROUGH_DOUBLE(y0, __builtin_y0(x)) THROUGH_DOUBLE(y1, __builtin_y1(x))
     inline T rnorm3d##f(T x, T y, T z) { return 1 / norm3d##f(x, y, z); } \
     inline T rnorm4d##f(T x, T y, T z, T w) { return 1 / norm4d##f(x, y, z, w); }
 
-// A GPU gives the nearest integer that the type has. For NaN that is 0, or 2^63 or 2^31 from 64 bits.
-template <class I, class T> constexpr UCL_HOST_INLINE I ucl_saturate(T x) {
-    constexpr I top = I(1) << (8 * sizeof(I) - 1), lowest = I(-1) < 0 ? top : 0, highest = ~lowest;
-    if (x != x) return sizeof(I) == 8 || sizeof(T) == 8 ? top : 0;
-    return x <= T(lowest) ? lowest : x >= T(highest) ? highest : I(x);
-}
-
-// What the operand of a cast to `I` goes through. A narrow type gets the low bits of 32.
-template <class I> struct ucl_to {
-    I value;
-    template <class T> constexpr UCL_HOST_INLINE ucl_to(T x) : value((I)x) {}
-    constexpr UCL_HOST_INLINE ucl_to(float x) : value(ucl_of(x)) {}
-    constexpr UCL_HOST_INLINE ucl_to(double x) : value(ucl_of(x)) {}
-    constexpr UCL_HOST_INLINE operator I() const { return value; }
-    template <class T> static constexpr UCL_HOST_INLINE I ucl_of(T x) {
-        return I(-1) < 0 ? I(ucl_saturate<decltype(I() + 0)>(x)) : I(ucl_saturate<decltype(I() + 0u)>(x));
-    }
-};
-
 REAL(float, f) REAL(float, ) REAL(double, )
 template <class A, class B, class C> inline ucl_double<A, B, C> fma(A a, B b, C c) { return fma(double(a), double(b), double(c)); }
 template <class T> inline ucl_double<T> ldexp(T x, int n) { return ldexp(double(x), n); }

@@ -28,8 +28,14 @@ UPDATE(atomicAdd, float, old + value) UPDATE(atomicAdd, double, old + value) UPD
 UPDATE(atomicInc, unsigned, old >= value ? 0 : old + 1)
 UPDATE(atomicDec, unsigned, old == 0 || old > value ? value : old - 1)
 
+// An addition to a buffer that the kernel does nothing else with. See ../builtins/host_sums.h.
+template <class T> inline void ucl_add_to(T *address, ucl_if<true, T> value) {
+    if (ucl_has_copies || U64(address) & 1) address = (T *)(U64(address) - 1), *address = *address + value;
+    else atomicAdd(address, value);
+}
+
 #define LOAD(name) template <class T> inline T name(const T *address) { return *address; }
-#define STORE(name) template <class T, class U> inline void name(T *address, U value) { *address = value; }
+#define STORE(name) template <class T> inline void name(T *address, ucl_if<true, T> value) { *address = value; }
 LOAD(__ldg) LOAD(__ldca) LOAD(__ldcg) LOAD(__ldcs) LOAD(__ldlu) LOAD(__ldcv)
 STORE(__stwb) STORE(__stcg) STORE(__stcs) STORE(__stwt)
 

@@ -12,7 +12,7 @@
 #define __builtin_align__ __align__
 #define __builtin_assume(...) void()
 #undef assert
-#define assert(...) assert(bool(__VA_ARGS__), "failed the assertion `" #__VA_ARGS__ "`")
+#define assert(text, ...) assert(bool(__VA_ARGS__), "failed the assertion `" text "`")
 #ifndef NULL
 #define NULL __null
 #endif

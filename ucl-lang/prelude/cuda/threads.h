@@ -9,6 +9,9 @@ static thread_local uint3 threadIdx, blockIdx;
 static thread_local dim3 blockDim, gridDim;
 static thread_local const ucl_host::fiber *ucl_self;
 alignas(1024) static thread_local char ucl_shared_memory[UCL_LOCAL_BYTES];
+// See src/cuda/loops.rs.
+static thread_local enum { ucl_any, ucl_test, ucl_usual } ucl_pass;
+static thread_local bool ucl_is_usual, ucl_has_copies;
 constexpr int warpSize = 32;
 
 inline unsigned ucl_rank() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }

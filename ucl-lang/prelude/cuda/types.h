@@ -13,9 +13,13 @@ typedef unsigned char uchar;
 typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
+typedef unsigned char u_char;
+typedef unsigned short u_short;
+typedef unsigned int u_int;
+typedef unsigned long u_long;
 
 #define INTEGERS(T, size) typedef signed T int##size##_t; typedef unsigned T uint##size##_t;
-#define SIZED(T, bits) INTEGERS(T, bits) INTEGERS(T, _least##bits) INTEGERS(T, _fast##bits)
+#define SIZED(T, bits) typedef unsigned T u_int##bits##_t; INTEGERS(T, bits) INTEGERS(T, _least##bits) INTEGERS(T, _fast##bits)
 SIZED(char, 8) SIZED(short, 16) SIZED(int, 32) SIZED(long long, 64)
 INTEGERS(long long, max) INTEGERS(long long, ptr)
 

@@ -1,10 +1,10 @@
-//! GCC's and Clang's `__builtin_` functions that mean what one of OpenCL C's does.
+//! GCC's and Clang's `__builtin_` functions that mean what one of OpenCL C's does, and their `a ?: b`.
 
 use super::{Checker, Derived};
 use crate::builtins::overloads;
 use crate::constant::Value;
 use crate::error::Result;
-use crate::tree::Expr;
+use crate::tree::{Expr, ExprKind, StmtKind};
 use crate::types::Type;
 use crate::{Scalar, builtins};
 
@@ -40,6 +40,20 @@ pub(super) fn named(name: &str) -> Option<Gnu<'_>> {
 }
 
 impl<'a> Checker<'a, '_> {
+    /// What evaluates `expr`, and what then gives its value again.
+    pub fn evaluated_once(&mut self, expr: &'a Expr<'a>) -> Result<(&'a Expr<'a>, &'a Expr<'a>)> {
+        let (value, build) = (self.operand(expr)?, self.build());
+        if value.is_constant || self.body.is_none() {
+            return Ok((value, value));
+        } else if value.ty.is_unknown() || value.ty.vector().is_some() || value.ty.is_void() {
+            return Err(self.error("`?:` needs its middle operand after this condition"));
+        }
+        let (id, variable) = self.module.temporary("tested", value.ty.value(), self.place);
+        let declaration = build.statement(StmtKind::Declare(id, None));
+        self.body.iter_mut().for_each(|body| body.temporaries.push(declaration));
+        Ok((build.node(ExprKind::Assign(variable, value), variable.ty), variable))
+    }
+
     pub(super) fn gnu_call(&mut self, gnu: Gnu<'a>, given: &[&'a Expr<'a>]) -> Result<Derived<'a>> {
         let build = self.build();
         Ok(match gnu {

@@ -4,16 +4,21 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use super::outline::{Item, Kind, Outline, Side, is_among};
-use crate::lex::TokenKind;
+use super::ptx;
+use super::reach::OF_COMPLEX;
+use crate::lex::{self, TokenKind};
+use crate::literal;
 use crate::preprocess::UNROLL;
-
-const INTEGER_WORDS: &str = "signed unsigned char short int long uchar ushort uint uint8_t uint16_t \
-    int32_t uint32_t int64_t uint64_t";
 
 /// What prelude/cuda/cub.h has.
 const HOSTS_CUB: &str = "BlockReduce WarpReduce Sum Min Max BlockReduceAlgorithm \
     BLOCK_REDUCE_RAKING_COMMUTATIVE_ONLY BLOCK_REDUCE_RAKING BLOCK_REDUCE_WARP_REDUCTIONS";
 
+/// How the names start that the host lacks.
+const LACKING: &str = "curandStateMRG curandStateMtgp curandStateSobol curandStateScrambled \
+    curand_poisson curand_discrete __pipeline_";
+
+#[derive(Clone)]
 pub(super) struct Edits<'o, 'a> {
     pub outline: &'o Outline<'o, 'a>,
     /// What to write for a token, by its position.
@@ -22,55 +27,26 @@ pub(super) struct Edits<'o, 'a> {
     pub needs: BTreeSet<&'static str>,
 }
 
-/// Why the host cannot run the code at this token, whose innermost item is `holder`.
-pub(super) fn refusal(outline: &Outline<'_, '_>, at: usize, holder: &Item) -> Option<String> {
+/// Why the host cannot run the code at this token.
+pub(super) fn refusal(outline: &Outline<'_, '_>, at: usize) -> Option<String> {
     let (word, next) = (outline.text(at), outline.text(at + 1));
     let lacking = match word {
-        "asm" | "__asm__" | "__asm" => {
-            let is_empty = (at..at + 3).any(|it| outline.text(it + 1) == "\"\"");
-            (!is_empty && special_register(outline, at).is_none()).then_some("inline PTX")?.into()
-        }
+        _ if is_among(word, ptx::KEYWORDS) => "such inline PTX".into(),
         "<<" if outline.is_launch(at) => "launches from a kernel".into(),
-        "texture" | "surface" if at < holder.head + 2 && next == "<" => {
-            return Some(format!(
-                "CUDA 12 removed {word} references; take an object as a parameter"
-            ));
-        }
         "cub" if next == "::" && !is_among(outline.text(at + 2), HOSTS_CUB) => {
             format!("`cub::{}`", outline.text(at + 2))
         }
-        "thrust" | "nvcuda" | "wmma" if next == "::" => format!("`{word}`"),
+        "thrust" if next == "::" && !is_among(outline.text(at + 2), OF_COMPLEX) => {
+            format!("`thrust::{}`", outline.text(at + 2))
+        }
+        "nvcuda" | "wmma" if next == "::" => format!("`{word}`"),
         "cuda" if next == "::" && outline.text(at + 2) != "std" => {
             format!("`cuda::{}`", outline.text(at + 2))
         }
-        _ if word.starts_with("curandState") || word.starts_with("__pipeline_") => {
-            format!("`{word}`")
-        }
+        _ if LACKING.split(' ').any(|start| word.starts_with(start)) => format!("`{word}`"),
         _ => return None,
     };
     Some(format!("the host has no {lacking}; only the `cuda` backend runs this"))
-}
-
-/// For the likes of `asm("mov.u32 %0, %%laneid;" : "=r"(x))`, its first bracket and the value.
-fn special_register(outline: &Outline<'_, '_>, at: usize) -> Option<(usize, &'static str)> {
-    if !matches!(outline.text(at), "asm" | "__asm__" | "__asm") {
-        return None;
-    }
-    let open = (at..at + 3).find(|&it| outline.text(it) == "(")?;
-    let text = outline.text(open + 1).replace([' ', '%', ';', '"'], "");
-    let value = match text.strip_prefix("mov.u320,").or(text.strip_prefix("mov.s320,"))? {
-        "laneid" => "ucl_lane()",
-        "warpid" => "ucl_rank() / 32",
-        "lanemask_eq" => "1u << ucl_lane()",
-        "lanemask_lt" => "~(~0u << ucl_lane())",
-        "lanemask_le" => "~(~1u << ucl_lane())",
-        "lanemask_ge" => "~0u << ucl_lane()",
-        "lanemask_gt" => "~1u << ucl_lane()",
-        _ => return None,
-    };
-    let is_all =
-        outline.text(open + 3) == "\"=r\"" && outline.after(open + 4) + 1 == outline.after(open);
-    is_all.then_some((open, value))
 }
 
 impl Edits<'_, '_> {
@@ -86,6 +62,12 @@ impl Edits<'_, '_> {
         self.text(at).extend([" ", text]);
     }
 
+    /// Keeps what was put before the token.
+    pub fn replace(&mut self, at: usize, text: &str) {
+        let (old, new) = (self.outline.text(at), self.text(at));
+        *new = new.replacen(old, text, 1);
+    }
+
     pub fn remove(&mut self, range: Range<usize>) {
         self.texts.extend(range.map(|at| (at, String::new())));
     }
@@ -98,43 +80,14 @@ impl Edits<'_, '_> {
             "register" => self.remove(at..at + 1),
             UNROLL => self.remove(at..outline.after(at + 1)),
             text if token.kind == TokenKind::Pragma => *self.text(at) = super::as_operator(text),
-            "(" | "static_cast" => self.saturate(at),
-            _ => {
-                if let Some((open, value)) = special_register(outline, at) {
-                    self.remove(at..open + 4);
-                    self.prefix(outline.after(open) - 1, &format!("= {value}"));
-                    self.suffix(open, "(");
-                    self.needs.extend(["ucl_lane", "ucl_rank"]);
-                }
+            // Its message has the test as the user wrote it.
+            "assert" if outline.text(at + 1) == "(" => {
+                let test = lex::spell(&outline.tokens[outline.inside(at + 1)]);
+                self.text(at).push_str(&format!("({},", literal::quote(test)));
+                self.suffix(outline.after(at + 1) - 1, ")");
             }
+            _ => {}
         }
-    }
-
-    /// A GPU converts a floating-point number that an integer cannot hold to the nearest one.
-    fn saturate(&mut self, at: usize) {
-        let outline = self.outline;
-        let first = at + if outline.text(at) == "(" { 1 } else { 2 };
-        let count = (first..).take_while(|&it| is_among(outline.text(it), INTEGER_WORDS)).count();
-        if count == 0 {
-            return;
-        }
-        let (end, next) = (first + count, outline.text(first + count + 1));
-        let words: Vec<_> = (first..end).map(|it| outline.text(it)).collect();
-        let through = format!("(ucl_to<{}>)", words.join(" "));
-        let follows_name = outline.before(at) == "]"
-            || outline.is_word(at - 1) && !is_among(outline.before(at), "return else case");
-        let has_operand = matches!(next, "(" | "-" | "*")
-            || outline.is_word(end + 1)
-                && !is_among(next, "const noexcept mutable override final throw __attribute__");
-        match (outline.text(at), outline.text(end), next) {
-            ("(", ")", _) if has_operand && !follows_name => self.suffix(end, &through),
-            ("static_cast", ">", "(") => {
-                self.prefix(end + 1, &format!("({through}"));
-                self.suffix(outline.after(end + 1) - 1, ")");
-            }
-            _ => return,
-        }
-        self.needs.insert("ucl_to");
     }
 
     pub fn adapt_item(&mut self, item: &Item, is_variable: bool) {

@@ -34,10 +34,14 @@ pub struct CppKernel {
     pub stops: bool,
     /// Whether a compiler can afford to inline all that it calls.
     pub is_small: bool,
+    /// Whether it heeds `ucl_pass`, so that threads which take its usual branches can run apart.
+    pub has_guards: bool,
+    /// A bit for each parameter that it only adds to, as in [`crate::Needs::sums`].
+    pub sums: u64,
     /// A constant expression for its largest block, or for 0.
     bound: String,
-    name: String,
-    parameter_names: Vec<Option<String>>,
+    pub(super) name: String,
+    pub(super) parameter_names: Vec<Option<String>>,
     pub(super) depends_on_block: bool,
     pub(super) variables: BTreeMap<String, bool>,
 }
@@ -66,6 +70,11 @@ pub struct CppProgram {
 }
 
 impl CppProgram {
+    /// Whether it has nothing to build.
+    pub fn is_empty(&self) -> bool {
+        self.kernels.is_empty() && self.variables.is_empty()
+    }
+
     /// What has to come before the program's namespace, and what after it.
     pub(super) fn probes(&self) -> [String; 2] {
         let names = fields::Names::scan([&*self.declarations].into_iter());

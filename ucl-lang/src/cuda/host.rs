@@ -1,21 +1,22 @@
 //! CUDA C++ for the host's C++ compiler: the device's code, after what it needs of the prelude.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use bumpalo::Bump;
 
 use super::edits::{self, Edits};
 use super::entries::{self, CppKernel, CppProgram, INSTANCE};
+use super::expressions::Expressions;
 use super::outline::{Item, Kind, Outline};
 use super::reach::{Graph, OF_STD};
-use super::{judge_skipped, lockstep, write};
+use super::{arithmetic, conversions, judge_skipped, lockstep, loops, read, write};
 use crate::emit::Writer;
 use crate::error::Result;
-use crate::lex::Token;
+use crate::lex::Place;
 use crate::preprocess::preprocess_cuda;
 use crate::report::Report;
 use crate::sub_groups::SubGroups;
-use crate::{Error, Options, Sources, Target, builtins, limits, literal, with_stack};
+use crate::{Error, Options, Signature, Sources, Target, builtins, limits, literal, with_stack};
 
 macro_rules! files {
     ($($name:literal),*) => {
@@ -25,6 +26,7 @@ macro_rules! files {
 
 const PRELUDE: &[(&str, &str)] = files!(
     "types",
+    "arithmetic",
     "threads",
     "memory",
     "math",
@@ -32,12 +34,14 @@ const PRELUDE: &[(&str, &str)] = files!(
     "half",
     "groups",
     "cub",
+    "containers",
     "../builtins/texture",
     "textures"
 );
 
 /// What the entry points and the edits name.
-const ALWAYS: [&str; 4] = ["threadIdx", "blockDim", "ucl_self", "ucl_shared_memory"];
+const ALWAYS: &str = "threadIdx blockDim ucl_self ucl_shared_memory ucl_pass ucl_is_usual \
+    ucl_guard ucl_to ucl_same ucl_converted";
 
 /// The system's headers, by the names in `std` for which they are read.
 const STANDARD: [(&str, &str); 8] = [
@@ -54,13 +58,26 @@ const STANDARD: [(&str, &str); 8] = [
 /// A kernel that reaches more tokens is not flattened.
 const SMALL_TOKENS: usize = 4000;
 
-/// Makes CUDA C++ fit for the host's C++ compiler, with these instances of its kernel templates.
+/// What is wanted of [`cuda_as_cpp`].
+#[derive(Clone, Copy)]
+pub struct CppRequest<'r> {
+    /// The instances of kernel templates.
+    pub instances: &'r [String],
+    /// The kernels to leave out, as they are built in another way.
+    pub others: &'r [Signature],
+    /// Gives the compiler's log for such code as a [`CppProgram`] has, with a warning for each
+    /// floating-point number that becomes an integer with no cast. It is `None` if there is an error.
+    pub conversions: &'r (dyn Fn(&str) -> Option<String> + Sync),
+}
+
+/// Makes CUDA C++ fit for the host's C++ compiler.
 pub fn cuda_as_cpp(
     sources: &Sources,
     options: &Options,
     target: &Target,
-    instances: &[String],
+    request: CppRequest<'_>,
 ) -> std::result::Result<CppProgram, Error> {
+    let instances = request.instances;
     options.check()?;
     let (mut sources, mut prelude) = (sources.clone(), Sources::default());
     let lines = instances.iter().enumerate();
@@ -74,48 +91,60 @@ pub fn cuda_as_cpp(
     }
     with_stack(limits::STACK_BYTES, || {
         let (arena, mut report) = (Bump::new(), Report::new(options));
-        let mut read = || {
-            let (mut tokens, ..) = preprocess_cuda(&arena, &prelude, options, target, &mut report)?;
-            let (own, _, skipped, _) =
-                preprocess_cuda(&arena, &sources, options, target, &mut report)?;
+        let mut run = || {
+            let mut tokens =
+                preprocess_cuda(&arena, &prelude, options, target, &mut report)?.tokens;
+            let own = read(&arena, &sources, options, target, instances, &mut report)?;
             let first_of_user = tokens.len();
-            tokens.extend(own);
+            tokens.extend(own.tokens);
             let outline = Outline::new(&tokens, &report)?;
             let graph = Graph::new(&outline, first_of_user);
-            judge_skipped(&skipped, &graph, &mut report)?;
-            adapt(&graph, first_of_user, instances, target, &report)
+            judge_skipped(&own.skipped, &graph, &mut report)?;
+            let numbered = report.start_of(conversions::FILE);
+            adapt(&graph, first_of_user, request, target, numbered, &report)
         };
-        read().map_err(|error| report.after_warnings(error))
+        run().map_err(|error| report.after_warnings(error))
     })?
 }
 
+/// `numbered` is the start of the file in which the compiler gets a line for each token.
 fn adapt(
     graph: &Graph<'_, '_>,
     first_of_user: usize,
-    instances: &[String],
+    CppRequest { instances, others, conversions }: CppRequest<'_>,
     target: &Target,
+    numbered: Place,
     report: &Report,
 ) -> Result<CppProgram> {
     let (outline, items) = (graph.outline, &graph.outline.items);
     let is_instance =
         |&index: &usize| graph.names(&items[index]).any(|name| name.starts_with(INSTANCE));
-    let roots = [graph.roots(), (0..items.len()).filter(is_instance).collect()].concat();
-    let (roots, refused) = leave_out_refused(graph, roots, first_of_user, report)?;
+    let mut roots = [graph.roots(), (0..items.len()).filter(is_instance).collect()].concat();
+    let others: HashSet<_> = others.iter().map(|it| short_name(&it.name)).collect();
+    roots.retain(|&root| {
+        let item = &items[root];
+        let is_plain = graph.is_kernel(item) && item.head == item.range.start;
+        !is_plain || !graph.names(item).any(|name| others.contains(name))
+    });
+    let (roots, refused) =
+        leave_out_refused(graph, roots, first_of_user, !others.is_empty(), report)?;
     let mut own = graph.reach(&roots, &[]);
     own.retain(|&index| items[index].range.start >= first_of_user);
     let positions = graph.positions(&own);
     let words: HashSet<_> = positions.iter().map(|&at| outline.text(at)).collect();
 
-    let mut edits = Edits { outline, texts: Default::default(), needs: ALWAYS.into() };
-    positions.iter().for_each(|&at| edits.adapt_token(at, &items[graph.holders[at]]));
+    let mut edits =
+        Edits { outline, texts: Default::default(), needs: ALWAYS.split(' ').collect() };
+    let syntax = Expressions::new(graph, &positions);
+    let held = || positions.iter().map(|&at| (at, &items[graph.holders[at]]));
+    held().for_each(|(at, holder)| arithmetic::guard(&mut edits, &syntax, at, holder));
+    held().for_each(|(at, holder)| edits.adapt_token(at, holder));
     own.iter().for_each(|&index| edits.adapt_item(&items[index], graph.is_variable(&items[index])));
     let in_step = match words.contains("__shared__") {
         true => keep_warps_in_step(&mut edits, graph, &own, &positions),
         false => BTreeSet::new(),
     };
     edits.needs.extend((!in_step.is_empty()).then_some("ucl_step"));
-    let kept = graph.positions(&graph.reach(&roots, &Vec::from_iter(edits.needs.clone())));
-    let of_prelude = &kept[..kept.partition_point(|&at| at < first_of_user)];
 
     let mut program = CppProgram {
         log: report.log.clone(),
@@ -137,6 +166,9 @@ fn adapt(
         survey(&mut kernel, graph, &reached, &in_step);
         program.kernels.push(kernel);
     }
+    speed_up(&mut edits, graph, &syntax, &own, &mut program.kernels);
+    let kept = graph.positions(&graph.reach(&roots, &Vec::from_iter(edits.needs.clone())));
+    let of_prelude = &kept[..kept.partition_point(|&at| at < first_of_user)];
     let variables = own.iter().map(|&index| &items[index]).filter(|item| graph.is_variable(item));
     let variables: BTreeSet<_> = variables.flat_map(|item| full_names(graph, item)).collect();
     program.variables = variables.into_iter().collect();
@@ -148,12 +180,19 @@ fn adapt(
         graph.positions(&classes.map(|item| graph.holders[item.range.start]).collect());
     program.declarations = in_classes.into_iter().flat_map(|at| [outline.text(at), " "]).collect();
 
-    let spell = |positions: &[usize]| {
-        let mut writer = Writer::new(report);
+    let spell = |edits: &Edits<'_, '_>, positions: &[usize], is_numbered: bool| {
+        let (mut writer, mut place) = (Writer::new(report), numbered);
         for &at in positions {
-            let token = &outline.tokens[at];
-            let edited = edits.texts.get(&at).map(|text| Token { text, spaced: true, ..*token });
-            write(&mut writer, outline.before(at), edited.as_ref().unwrap_or(token));
+            let mut token = outline.tokens[at];
+            if let Some(text) = edits.texts.get(&at) {
+                (token.text, token.spaced) = (text, true);
+            }
+            // C++ has one token in `->*` and `L"..."`.
+            let is_joined = matches!(outline.before(at), "." | "->") && token.text == "*"
+                || token.text.ends_with(['"', '\'']);
+            place.line = if is_joined && !token.spaced { place.line } else { at as u32 + 1 };
+            token.place = if is_numbered { place } else { token.place };
+            write(&mut writer, outline.before(at), &token);
         }
         writer.finish()
     };
@@ -166,7 +205,7 @@ fn adapt(
         true => "#define __restrict__\n#define __restrict\n",
         false => "",
     };
-    program.code = [
+    let start = [
         "#line 1 \"<ucl prelude>\"\n",
         &headers,
         &probes,
@@ -175,19 +214,66 @@ fn adapt(
         &builtins::prelude(target, SubGroups::SINGLE_ITEMS, &portable),
         "}\n#undef long\n",
         "namespace ucl_cuda {\nnamespace std { using namespace ucl_cuda; }\n#undef assert\n",
-        &spell(of_prelude)?,
+        &spell(&edits, of_prelude, false)?,
         "\n",
         &imports,
         // For the user's `::name`.
         "#line 1 \"<ucl prelude>\"\n}\nusing namespace ucl_cuda;\nnamespace ucl_cuda {\n",
         include_str!("../../prelude/cuda/qualifiers.h"),
         restrict,
-        &spell(&positions)?,
-        "\n#line 1 \"<ucl entry points>\"\n}\n",
-        &questions,
     ]
     .concat();
+    let ask = |edits: &Edits<'_, '_>| {
+        Ok(conversions(&format!("{start}{}\n}}\n", spell(edits, &positions, true)?)))
+    };
+    let is_taken =
+        program.is_empty() || conversions::saturate(&mut edits, graph, &syntax, ask, report)?;
+    // The build then tells the errors at the user's lines.
+    let doubt = if is_taken { "" } else { "#error conversions cannot be examined\n" };
+    let own = spell(&edits, &positions, false)?;
+    program.code =
+        [&start, &own, "\n#line 1 \"<ucl entry points>\"\n}\n", doubt, &questions].concat();
     Ok(program)
+}
+
+/// The `name` of `a::name<int>`.
+fn short_name(kernel: &str) -> &str {
+    kernel.split('<').next().and_then(|it| it.rsplit("::").next()).unwrap_or(kernel).trim()
+}
+
+/// Prepares the loops of those `kernels` whose name tells their body, which is among the `own` items.
+fn speed_up(
+    edits: &mut Edits<'_, '_>,
+    graph: &Graph<'_, '_>,
+    syntax: &Expressions<'_, '_>,
+    own: &BTreeSet<usize>,
+    kernels: &mut [CppKernel],
+) {
+    let items = || own.iter().map(|&index| &graph.outline.items[index]);
+    let has_own_addition = items().any(|it| graph.names(it).eq(["atomicAdd"]));
+    let mut named = HashMap::<&str, (Vec<_>, Vec<_>)>::new();
+    for item in items().filter(|it| graph.is_kernel(it)) {
+        named
+            .entry(graph.names(item).next().unwrap_or_default())
+            .or_default()
+            .0
+            .extend(item.body.clone());
+    }
+    for kernel in kernels {
+        if let Some((_, all)) = named.get_mut(short_name(&kernel.name)) {
+            all.push(kernel);
+        }
+    }
+    for (bodies, kernels) in named.into_values() {
+        let ([body], [first, ..]) = (&bodies[..], &kernels[..]) else { continue };
+        let is_loop = kernels.iter().all(|it| it.is_small && !it.waits && !it.stops);
+        let sums = match has_own_addition {
+            true => 0,
+            false => loops::find_sums(edits, body.clone(), &first.parameter_names),
+        };
+        let has_guards = is_loop && loops::lift_guards(edits, syntax, body.clone());
+        kernels.into_iter().for_each(|it| (it.sums, it.has_guards) = (sums, has_guards));
+    }
 }
 
 /// The `roots` that the host can run, and the refusal of each other kernel, unless that is all of them.
@@ -195,13 +281,14 @@ fn leave_out_refused(
     graph: &Graph<'_, '_>,
     mut roots: Vec<usize>,
     first_of_user: usize,
+    has_others: bool,
     report: &Report,
 ) -> Result<(Vec<usize>, BTreeMap<String, String>)> {
     let (outline, items) = (graph.outline, &graph.outline.items);
     let refusal_of = |roots: &[usize]| {
         let positions = graph.positions(&graph.reach(roots, &[]));
         positions.into_iter().filter(|&at| at >= first_of_user).find_map(|at| {
-            let why = edits::refusal(outline, at, &items[graph.holders[at]])?;
+            let why = edits::refusal(outline, at)?;
             Some(report.error(outline.tokens[at].place, why))
         })
     };
@@ -221,7 +308,7 @@ fn leave_out_refused(
             Some(error) => return Err(error),
         }
     }
-    if roots.iter().any(|&root| graph.is_kernel(&items[root])) {
+    if has_others || roots.iter().any(|&root| graph.is_kernel(&items[root])) {
         Ok((roots, refused))
     } else {
         Err(first)

@@ -1,19 +1,28 @@
 //! CUDA C++ as tokens: leaving out a program's host code, and writing the rest for a C++ compiler.
-//! Nothing here parses an expression or knows a type.
+//! Nothing here builds a tree or works out a type.
 
+mod arithmetic;
+mod conversions;
 mod edits;
 mod entries;
+mod expressions;
 mod host;
 mod lockstep;
+mod loops;
 mod nvrtc;
 mod outline;
 mod pieces;
+mod ptx;
 mod reach;
+mod references;
+
+use std::cmp::Reverse;
+use std::ops::Range;
 
 use bumpalo::Bump;
 
 pub use self::entries::{CppKernel, CppProgram};
-pub use self::host::cuda_as_cpp;
+pub use self::host::{CppRequest, cuda_as_cpp};
 pub use self::nvrtc::without_host_code;
 use self::outline::{Outline, is_among};
 pub(crate) use self::pieces::{Piece, pieces};
@@ -21,8 +30,8 @@ use self::reach::Graph;
 use crate::emit::Writer;
 use crate::error::Result;
 use crate::finder::Finder;
-use crate::lex::{Place, Token, TokenKind};
-use crate::preprocess::{Skipped, preprocess_cuda};
+use crate::lex::{Lexer, Place, Token, TokenKind};
+use crate::preprocess::{CudaSource, Skipped, join_scopes, preprocess_cuda};
 use crate::report::Report;
 use crate::{Dialect, Options, Sources, Target, literal};
 
@@ -33,6 +42,57 @@ const SYSTEM_HEADERS: &str = "assert complex ctype errno fcntl fenv float getopt
     math_functions mma vector_functions vector_types cuComplex";
 const SYSTEM_STARTS: &str = "sys/ GL/ thrust/ cub/ cuda cublas cufft curand cusparse cusolver cooperative_groups device_ sm_ nv";
 
+/// The user's tokens, with what the target lacks written in terms of what it has.
+fn read<'a>(
+    arena: &'a Bump,
+    sources: &'a Sources,
+    options: &'a Options,
+    target: &'a Target,
+    instances: &[String],
+    report: &mut Report,
+) -> Result<CudaSource<'a>> {
+    let mut source = preprocess_cuda(arena, sources, options, target, report)?;
+    let says = |tokens: &[Token<'_>], words| tokens.iter().any(|it| is_among(it.text, words));
+    if target.dialect != Dialect::Cuda && says(&source.tokens, ptx::KEYWORDS) {
+        source.tokens = ptx::as_c(&Outline::new(&source.tokens, report)?).apply(arena)?;
+    }
+    if says(&source.tokens, "texture surface") {
+        let outline = Outline::new(&source.tokens, report)?;
+        let splices = references::as_parameters(&outline, &words_of(instances));
+        source.is_beyond_nvrtc |= !splices.texts.is_empty();
+        source.tokens = splices.apply(arena)?;
+    }
+    Ok(source)
+}
+
+/// Text to put in place of runs of tokens, which may be empty.
+struct Splices<'t, 'a> {
+    tokens: &'t [Token<'a>],
+    texts: Vec<(Range<usize>, String)>,
+}
+
+impl<'a> Splices<'_, 'a> {
+    /// Of those that overlap, the first counts.
+    fn apply(mut self, arena: &'a Bump) -> Result<Vec<Token<'a>>> {
+        self.texts.sort_by_key(|(range, _)| (range.start, !range.is_empty(), Reverse(range.end)));
+        let (mut out, mut next) = (Vec::new(), 0);
+        for (range, text) in self.texts {
+            if let (Some(kept), Some(first)) =
+                (self.tokens.get(next..range.start), self.tokens.get(range.start))
+            {
+                let mut new = Lexer::new(arena.alloc_str(&text), Vec::new(), first.place);
+                new.is_cpp = true;
+                let mut new = new.line()?;
+                join_scopes(&mut new);
+                out.extend(kept.iter().chain(&new));
+                next = range.end;
+            }
+        }
+        out.extend(&self.tokens[next..]);
+        Ok(out)
+    }
+}
+
 /// The tokens of the device's code, closed by an `End`, and the files that they came from.
 pub(crate) fn device_tokens<'a>(
     arena: &'a Bump,
@@ -41,7 +101,8 @@ pub(crate) fn device_tokens<'a>(
     target: &'a Target,
     report: &mut Report,
 ) -> Result<(Vec<Token<'a>>, Finder<'a>)> {
-    let (tokens, finder, skipped, _) = preprocess_cuda(arena, sources, options, target, report)?;
+    let CudaSource { tokens, finder, skipped, .. } =
+        read(arena, sources, options, target, &[], report)?;
     let outline = Outline::new(&tokens, report)?;
     let graph = Graph::new(&outline, 0);
     judge_skipped(&skipped, &graph, report)?;

@@ -6,35 +6,42 @@ use bumpalo::Bump;
 
 use super::outline::{Kind, Outline, Side};
 use super::reach::{Graph, OF_GROUPS, OF_STD};
-use super::{as_operator, judge_skipped, words_of, write};
+use super::{as_operator, judge_skipped, read, words_of, write};
 use crate::emit::Writer;
 use crate::error::Result;
 use crate::lex::{self, TokenKind};
-use crate::preprocess::{UNROLL, preprocess_cuda};
+use crate::preprocess::{CudaSource, UNROLL};
 use crate::report::Report;
 use crate::{Bundle, Error, Options, Sources, Target, limits, with_stack};
 
 /// The toolkit's headers, by how their names start, and the words for which the device needs them.
-const LIBRARIES: [(&str, &str); 11] = [
+const LIBRARIES: [(&str, &str); 10] = [
     ("cuda_fp16", "half __half half2 __half2 __float2half __half2float"),
     ("cuda_bf16", "nv_bfloat16 __nv_bfloat16 nv_bfloat162 __nv_bfloat162"),
     ("cuda_fp8", "__nv_fp8_e4m3 __nv_fp8_e5m2"),
     ("cuComplex", "cuComplex cuFloatComplex cuDoubleComplex"),
     ("cooperative_groups", OF_GROUPS),
-    ("curand_kernel", "curandState curandState_t curand_init curand_uniform curand_normal"),
+    ("curand_kernel", "curandState curandState_t curand curand_init curand_uniform curand_normal"),
     ("cuda_pipeline", "__pipeline_commit"),
     ("cuda/", "cuda"),
     ("cub/", "cub"),
     ("mma", "wmma"),
-    ("thrust/complex", "thrust"),
 ];
 
 /// The unsigned types that `nvcc` has from the system's headers.
-const SHORT_NAMES: [(&str, &str); 5] = [
+const SHORT_NAMES: [(&str, &str); 13] = [
     ("uchar", "char"),
     ("ushort", "short"),
     ("uint", "int"),
     ("ulong", "long"),
+    ("u_char", "char"),
+    ("u_short", "short"),
+    ("u_int", "int"),
+    ("u_long", "long"),
+    ("u_int8_t", "char"),
+    ("u_int16_t", "short"),
+    ("u_int32_t", "int"),
+    ("u_int64_t", "long long"),
     ("CUtexObject", "long long"),
 ];
 
@@ -63,8 +70,8 @@ fn run(
     instances: &[String],
 ) -> Result<Option<(Bundle, String)>> {
     let (arena, mut report) = (Bump::new(), Report::new(options));
-    let (tokens, _, skipped, uses_library) =
-        preprocess_cuda(&arena, sources, options, target, &mut report)?;
+    let CudaSource { tokens, skipped, is_beyond_nvrtc, .. } =
+        read(&arena, sources, options, target, instances, &mut report)?;
     let outline = Outline::new(&tokens, &report)?;
     let graph = Graph::new(&outline, 0);
     judge_skipped(&skipped, &graph, &mut report)?;
@@ -81,7 +88,7 @@ fn run(
     let needs = |words: &str| words.split(' ').any(|word| used.contains(word));
     let is_sized = |word: &&str| word.contains("int") && word.ends_with("_t");
     // `nvcc` reads C's headers unasked, and NVRTC does not.
-    let expects_headers = uses_library
+    let expects_headers = is_beyond_nvrtc
         || used.iter().any(is_sized)
         || SHORT_NAMES.iter().any(|(name, _)| used.contains(name));
     if !graph.is_whole && !drops_function && skipped.is_empty() && !expects_headers {
@@ -100,6 +107,9 @@ fn run(
         );
     }
     code.extend(headers.iter().map(|name| format!("#include <{name}>\n")));
+    if needs("unique_ptr shared_ptr vector") {
+        code += include_str!("../../prelude/cuda/containers.h");
+    }
     if needs(OF_STD) {
         code += "#if __has_include(<cuda/std/limits>)\n#include <cuda/std/limits>\n\
                  #include <cuda/std/type_traits>\n#include <cuda/std/utility>\n\

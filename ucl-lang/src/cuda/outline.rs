@@ -68,8 +68,8 @@ pub(super) struct Item {
 
 pub(super) struct Outline<'t, 'a> {
     pub tokens: &'t [Token<'a>],
-    /// For each opening bracket, the one that closes it.
-    closers: Vec<usize>,
+    /// For each bracket, its partner.
+    partners: Vec<usize>,
     /// Each comes after its parent. A class's data members are part of it, and no items.
     pub items: Vec<Item>,
 }
@@ -80,7 +80,7 @@ pub(super) fn is_among(word: &str, words: &str) -> bool {
 
 impl<'t, 'a> Outline<'t, 'a> {
     pub fn new(tokens: &'t [Token<'a>], report: &Report) -> Result<Self> {
-        let (mut closers, mut open) = (vec![0; tokens.len()], Vec::new());
+        let (mut partners, mut open) = (vec![0; tokens.len()], Vec::new());
         let unpaired = |at: usize| {
             report.error(tokens[at].place, format!("this `{}` has no partner", tokens[at].text))
         };
@@ -100,7 +100,7 @@ impl<'t, 'a> Outline<'t, 'a> {
                     ) {
                         return Err(unpaired(first));
                     }
-                    closers[first] = at;
+                    (partners[first], partners[at]) = (at, first);
                 }
                 _ => {}
             }
@@ -108,7 +108,7 @@ impl<'t, 'a> Outline<'t, 'a> {
         if let Some(first) = open.pop() {
             return Err(unpaired(first));
         }
-        let mut outline = Self { tokens, closers, items: Vec::new() };
+        let mut outline = Self { tokens, partners, items: Vec::new() };
         outline.read_scope(0..tokens.len(), None);
         Ok(outline)
     }
@@ -128,7 +128,12 @@ impl<'t, 'a> Outline<'t, 'a> {
 
     /// The position after a token, or after the brackets that it opens.
     pub fn after(&self, at: usize) -> usize {
-        self.closers.get(at).map_or(at, |&closer| closer.max(at)) + 1
+        self.partners.get(at).map_or(at, |&closer| closer.max(at)) + 1
+    }
+
+    /// The bracket that the one at `at` closes.
+    pub fn opener(&self, at: usize) -> usize {
+        self.partners[at]
     }
 
     /// What is between the brackets that open at `at`.
@@ -165,6 +170,18 @@ impl<'t, 'a> Outline<'t, 'a> {
     /// Whether it is a template with parameters.
     pub fn is_generic(&self, item: &Item) -> bool {
         item.head > item.range.start + 3
+    }
+
+    /// Whether `at` follows the brackets of an `if`, a loop or a `switch`.
+    pub fn follows_condition(&self, at: usize) -> bool {
+        self.before(at) == ")"
+            && is_among(self.before(self.opener(at - 1)), "if for while switch constexpr")
+    }
+
+    /// Whether a name or a type ends at `at`, and not a word that an expression follows.
+    pub fn is_name(&self, at: usize) -> bool {
+        self.is_word(at)
+            && !is_among(self.text(at), "return else case do if for while switch constexpr")
     }
 
     pub fn is_member(&self, item: &Item) -> bool {

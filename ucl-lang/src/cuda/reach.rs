@@ -19,6 +19,9 @@ pub(super) const OF_STD: &str = "numeric_limits is_same is_same_v enable_if enab
     complex clamp";
 pub(super) const OF_GROUPS: &str = "this_thread_block thread_block thread_group this_grid \
     grid_group thread_block_tile tiled_partition coalesced_threads coalesced_group";
+/// What prelude/stand_ins/complex.h has.
+pub(super) const OF_COMPLEX: &str =
+    "complex abs arg norm conj polar exp log log10 sqrt pow sin cos tan sinh cosh tanh";
 const OF_CUB: &str = "BlockReduce BlockScan BlockLoad BlockRadixSort WarpReduce WarpScan";
 
 const TYPE_WORDS: &str =
@@ -110,7 +113,9 @@ impl<'o, 'a> Graph<'o, 'a> {
                 Kind::Function => least,
                 _ => Use::Shadowed,
             });
-            let library = item.parent.filter(|_| !is_users(item) && !is_member);
+            let is_library =
+                |&it: &usize| !is_users(item) || graph.names(&items[it]).eq(["thrust"]);
+            let library = item.parent.filter(|it| !is_member && is_library(it));
             let scope = item.owner.or(library.and_then(|it| items[it].tags.first().copied()));
             let scope = scope.map(|at| outline.text(at));
             graph.rules.push(least.map(|least| Rule { names: graph.triggers(item), least, scope }));
@@ -164,6 +169,7 @@ impl<'o, 'a> Graph<'o, 'a> {
             outline.is_launch(at)
                 || is_container
                 || is_among(word, HOST_WORDS)
+                    && !(word == "thrust" && is_among(outline.text(at + 2), OF_COMPLEX))
                 || is_call && (is_runtimes || is_among(word, HOST_CALLS)) && !defined.contains(word)
         };
         item.side <= Side::Host
@@ -179,9 +185,7 @@ impl<'o, 'a> Graph<'o, 'a> {
             _ if item.side == Side::Host => false,
             _ if item.side >= Side::Either || !self.is_whole => true,
             Kind::Aside => outline.text(item.head) != "static_assert",
-            Kind::Variable => {
-                outline.says(item, "texture") || (item.has_value && outline.says(item, "const"))
-            }
+            Kind::Variable => item.has_value && outline.says(item, "const"),
             Kind::Function if outline.is_member(item) => {
                 item.has_value && outline.text(item.range.end - 2) != "0"
             }
@@ -217,6 +221,7 @@ impl<'o, 'a> Graph<'o, 'a> {
                     "cooperative_groups" | "cg" => OF_GROUPS,
                     "cub" => OF_CUB,
                     "nvcuda" => "wmma",
+                    "thrust" => "complex",
                     _ => return names,
                 };
                 library.split(' ').collect()
@@ -287,6 +292,10 @@ impl<'o, 'a> Graph<'o, 'a> {
                 let own: HashSet<_> =
                     words.clone().filter(is_declared).map(|&at| outline.text(at)).collect();
                 named.extend(words.map(|&at| match (outline.before(at), outline.text(at + 1)) {
+                    // It may be the type of a function's result.
+                    ("->", _) if matches!(outline.before(at - 1), ")" | "const" | "noexcept") => {
+                        (outline.text(at), Use::Shadowed)
+                    }
                     ("." | "->", _) => (outline.text(at), Use::Member),
                     (_, next) if next != "(" && own.contains(outline.text(at)) => {
                         (outline.text(at), Use::Shadowed)

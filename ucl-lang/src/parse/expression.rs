@@ -47,8 +47,14 @@ impl<'a> Parser<'a, '_> {
             return self.bounded(condition);
         }
         self.nested(|parser| {
-            let condition = parser.check.chooser(parser.bounded(condition)?)?;
-            let yes = parser.expression()?;
+            let (mut condition, mut yes) = (parser.bounded(condition)?, None);
+            // GNU C's `a ?: b`.
+            if parser.peek() == ":" {
+                let (first, again) = parser.check.evaluated_once(condition)?;
+                (condition, yes) = (first, Some(again));
+            }
+            let condition = parser.check.chooser(condition)?;
+            let yes = yes.map_or_else(|| parser.expression(), Ok)?;
             parser.expect(":")?;
             let no = parser.conditional()?;
             parser.check.conditional(condition, yes, no)

@@ -51,6 +51,8 @@ struct Parser<'a, 'r> {
     operators: usize,
     /// The `else if` branches that lead here.
     branches: usize,
+    /// The cases that ranges have stood for so far.
+    ranged_cases: i128,
     /// The last hint for a loop, and the index of the token after it.
     unroll: Option<(Unroll, usize)>,
     packing: Packing<'a>,
@@ -67,6 +69,7 @@ impl<'a, 'r> Parser<'a, 'r> {
             depth: 0,
             operators: 0,
             branches: 0,
+            ranged_cases: 0,
             unroll: None,
             packing: Packing::default(),
             deferred: None,

@@ -2,10 +2,11 @@
 
 use super::Parser;
 use crate::check::Attributes;
+use crate::constant::Value;
 use crate::error::Result;
 use crate::lex::TokenKind;
-use crate::limits;
 use crate::tree::{Block, Expr, Loop, Stmt, StmtKind, Unroll};
+use crate::{Scalar, limits};
 
 impl<'a> Parser<'a, '_> {
     /// Reads up to and past a block's closing brace.
@@ -57,6 +58,9 @@ impl<'a> Parser<'a, '_> {
             let kind = if self.eat("case") {
                 self.operators = 0;
                 let value = self.nested(Self::conditional)?;
+                if self.eat("...") {
+                    self.further_cases(value, out)?;
+                }
                 self.check.case(Some(value))?
             } else if self.eat("default") {
                 self.check.case(None)?
@@ -69,6 +73,27 @@ impl<'a> Parser<'a, '_> {
             self.expect(":")?;
             out.push(Stmt { kind, place: token.place });
         }
+    }
+
+    /// Reads the end of GNU C's `case first ... last`.
+    fn further_cases(&mut self, first: &'a Expr<'a>, out: &mut Vec<Stmt<'a>>) -> Result<()> {
+        let (first, last) =
+            (self.check.known_integer(first, "a case")?, self.integer_constant("a case")?);
+        self.ranged_cases += last - first;
+        if last < first || self.ranged_cases > limits::RANGED_CASES {
+            let limit = limits::RANGED_CASES;
+            return Err(self.error(format!(
+                "this range is empty, or the program's ranges exceed the limit of {limit} cases; use `if`"
+            )));
+        }
+        for value in first + 1..=last {
+            let (build, ty) =
+                (self.check.build(), if value < 0 { Scalar::I64 } else { Scalar::U64 });
+            out.push(
+                build.statement(self.check.case(Some(build.literal(Value::Integer(value), ty)))?),
+            );
+        }
+        Ok(())
     }
 
     /// Gives `None` for a lone `;`.

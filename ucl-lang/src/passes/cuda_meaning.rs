@@ -16,25 +16,30 @@ const REPEATED_HEIGHT: u32 = 8;
 
 /// Says whether the program has an assertion.
 pub(super) fn apply(module: &mut Module<'_>, target: &Target) -> bool {
-    let mut pass = Meaning {
-        arena: module.arena,
-        is_nvidia: target.is_nvidia_opencl(),
-        leaves_with: None,
-        asserts: false,
-    };
-    for function in &mut module.functions {
+    let is_nvidia = target.is_nvidia_opencl();
+    let mut pass =
+        Meaning { module, temporaries: Vec::new(), is_nvidia, leaves_with: None, asserts: false };
+    for index in 0..pass.module.functions.len() {
+        let function = &pass.module.functions[index];
         // An item that left a helper would miss its barriers, and no caller expects a null pointer.
-        let returns = function.returns;
+        let (returns, Some(body)) = (function.returns, function.body) else { continue };
         let may_leave = function.is_kernel || !function.reach.barrier;
         pass.leaves_with =
             (may_leave && (returns.is_void() || returns.scalar().is_some())).then_some(returns);
-        function.body = function.body.map(|body| pass.block(body));
+        let body = pass.block(body);
+        let mut all = std::mem::take(&mut pass.temporaries);
+        all.extend(body.statements);
+        let build = pass.module.at(pass.module.functions[index].place);
+        pass.module.functions[index].body =
+            Some(if all.len() > body.statements.len() { build.block(&all) } else { body });
     }
     pass.asserts
 }
 
-struct Meaning<'a> {
-    arena: &'a Bump,
+struct Meaning<'a, 'm> {
+    module: &'m mut Module<'a>,
+    /// The declarations that the function gets at its start.
+    temporaries: Vec<Stmt<'a>>,
     /// Whether the device's own conversions are CUDA's.
     is_nvidia: bool,
     /// What the function returns, if a failed assertion can end it.
@@ -42,9 +47,9 @@ struct Meaning<'a> {
     asserts: bool,
 }
 
-impl<'a> Rewrite<'a> for Meaning<'a> {
+impl<'a> Rewrite<'a> for Meaning<'a, '_> {
     fn arena(&self) -> &'a Bump {
-        self.arena
+        self.module.arena
     }
 
     fn expression(&mut self, expr: &'a Expr<'a>) -> &'a Expr<'a> {
@@ -53,7 +58,7 @@ impl<'a> Rewrite<'a> for Meaning<'a> {
     }
 
     fn statement(&mut self, statement: &Stmt<'a>, out: &mut Vec<Stmt<'a>>) {
-        let build = Builder { arena: self.arena, place: statement.place };
+        let build = self.module.at(statement.place);
         let StmtKind::Evaluate(expr) = statement.kind else {
             return out.push(self.parts(statement));
         };
@@ -72,10 +77,10 @@ impl<'a> Rewrite<'a> for Meaning<'a> {
     }
 }
 
-impl<'a> Meaning<'a> {
+impl<'a> Meaning<'a, '_> {
     /// What stands for `expr`, whose operands are done.
     fn refined(&mut self, expr: &'a Expr<'a>) -> &'a Expr<'a> {
-        let build = Builder { arena: self.arena, place: expr.place };
+        let build = self.module.at(expr.place);
         self.asserts |= is_failure(expr);
         let is_whole = matches!(expr.ty.kind, Kind::Number(..)) && expr.ty.is_integer();
         match expr.kind {
@@ -86,21 +91,32 @@ impl<'a> Meaning<'a> {
                     saturated(build, real, expr.ty)
                 }
             }
-            ExprKind::Binary(operator, value, count) if may_shift_out(operator, value, count) => {
-                clamped_shift(build, operator, value, count, expr.ty)
+            ExprKind::Binary(operator, value, count)
+                if is_whole && self.differs(operator, value, count) =>
+            {
+                let mut steps = Vec::new();
+                let [value, count] = match can_repeat(count) {
+                    true => [value, count],
+                    false => [value, count].map(|it| self.held(it, &mut steps)),
+                };
+                let result = if operator.is_shift() { clamped_shift } else { division };
+                after(build, steps, result(build, operator, value, count, expr.ty))
             }
             ExprKind::Update(operator, target, value)
-                if is_whole
-                    && can_repeat(target)
-                    && (value.ty.is_float() || may_shift_out(operator, target, value)) =>
+                if is_whole && (value.ty.is_float() || self.differs(operator, target, value)) =>
             {
+                let mut steps = Vec::new();
+                let (value, target) = match can_repeat(target) {
+                    true => (value, target),
+                    false => (self.held(value, &mut steps), self.found(target, &mut steps)),
+                };
                 let own = target.ty.scalar().map_or(expr.ty, |it| constant::promoted(it).into());
                 let ty = if operator.is_shift() { own } else { value.ty.value() };
                 let result =
                     self.refined(build.binary(operator, build.convert(target, ty), value, ty));
                 let stored = build.convert(result, expr.ty);
                 let stored = if ty.is_float() { self.refined(stored) } else { stored };
-                build.node(ExprKind::Assign(target, stored), expr.ty)
+                after(build, steps, build.node(ExprKind::Assign(target, stored), expr.ty))
             }
             ExprKind::Binary(Binary::Add, a, b) => {
                 global_id(build, a, b).or_else(|| global_id(build, b, a)).unwrap_or(expr)
@@ -111,6 +127,41 @@ impl<'a> Meaning<'a> {
             _ => expr,
         }
     }
+
+    /// Whether this operation on integers may give something else on a GPU.
+    fn differs(&self, operator: Binary, left: &Expr<'a>, right: &'a Expr<'a>) -> bool {
+        match operator {
+            Binary::Divide | Binary::Remainder => !self.is_nvidia && may_be_zero(right),
+            _ => may_shift_out(operator, left, right),
+        }
+    }
+
+    /// What gives the value of `expr` any number of times, after the `steps`.
+    fn held(&mut self, expr: &'a Expr<'a>, steps: &mut Vec<&'a Expr<'a>>) -> &'a Expr<'a> {
+        if expr.is_constant {
+            return expr;
+        }
+        let build = self.module.at(expr.place);
+        let (id, variable) = self.module.temporary("operand", expr.ty.value(), expr.place);
+        self.temporaries.push(build.statement(StmtKind::Declare(id, None)));
+        steps.push(build.node(ExprKind::Assign(variable, expr), variable.ty));
+        variable
+    }
+
+    /// The same for an object.
+    fn found(&mut self, object: &'a Expr<'a>, steps: &mut Vec<&'a Expr<'a>>) -> &'a Expr<'a> {
+        let mut is_whole = object.object_operand().is_some();
+        object.with_operands(self.module.arena, &mut |it| match std::mem::take(&mut is_whole)
+            || matches!(it.kind, ExprKind::Decay(_))
+        {
+            true => self.found(it, steps),
+            false => self.held(it, steps),
+        })
+    }
+}
+
+fn after<'a>(build: Builder<'a>, steps: Vec<&'a Expr<'a>>, last: &'a Expr<'a>) -> &'a Expr<'a> {
+    steps.into_iter().rfold(last, |last, first| build.node(ExprKind::Comma(first, last), last.ty))
 }
 
 fn is_failure(expr: &Expr<'_>) -> bool {
@@ -150,7 +201,7 @@ fn may_shift_out<'a>(operator: Binary, value: &Expr<'a>, count: &'a Expr<'a>) ->
         ExprKind::Binary(Binary::Remainder, _, by) => is_below(by, bits(value) + 1),
         _ => false,
     };
-    operator.is_shift() && !is_small && !is_below(count, bits(value)) && can_repeat(count)
+    operator.is_shift() && !is_small && !is_below(count, bits(value))
 }
 
 fn clamped_shift<'a>(
@@ -169,6 +220,31 @@ fn clamped_shift<'a>(
     }
     let mask = build.convert(build.node(ExprKind::Unary(Unary::Negate, fits), fits.ty), ty);
     build.binary(Binary::BitAnd, build.binary(operator, value, count, ty), mask, ty)
+}
+
+fn may_be_zero(divisor: &Expr<'_>) -> bool {
+    match divisor.kind {
+        ExprKind::Convert(inner)
+            if inner.ty.is_integer() && divisor.ty.size() >= Some(4) && !divisor.is_constant =>
+        {
+            may_be_zero(inner)
+        }
+        ExprKind::Call(Callee::Builtin("get_local_size" | "get_num_groups"), _) => false,
+        _ => !divisor.is_constant || divisor.is_null(),
+    }
+}
+
+/// A division by zero sets all bits.
+fn division<'a>(
+    build: Builder<'a>,
+    operator: Binary,
+    value: &'a Expr<'a>,
+    by: &'a Expr<'a>,
+    ty: Type<'a>,
+) -> &'a Expr<'a> {
+    let is_zero = build.binary(Binary::Equal, by, build.convert(build.int(0), by.ty), Scalar::I32);
+    let mask = build.convert(build.node(ExprKind::Unary(Unary::Negate, is_zero), is_zero.ty), ty);
+    build.binary(Binary::BitOr, build.binary(operator, value, by, ty), mask, ty)
 }
 
 /// `blockIdx.x * blockDim.x + threadIdx.x` as the id that the host's loops know to be consecutive.

@@ -168,6 +168,7 @@ pub(super) fn is_pure_call(call: &Expr<'_>) -> bool {
     let ExprKind::Call(Callee::Builtin(name), arguments) = call.kind else { return false };
     !call.ty.is_void()
         && !library::is_barrier(name)
+        && name != library::CLOCK
         && (name.starts_with("get_") || !name.contains("sub_group"))
         && arguments.iter().all(|argument| argument.ty.target().is_none())
         && !arguments.first().is_some_and(|it| images::uses_changing_texels(name, &it.ty))

@@ -22,25 +22,42 @@ pub(crate) struct Skipped {
     pub refusal: Error,
 }
 
-/// The tokens, with `::` as one and with no `End`. The flag says that they use a macro of C's
-/// library, such as `M_PI`.
+/// What each of C's headers has for CUDA C++, after a line such as `// <math.h>`.
+pub const CUDA_STANDARD_HEADERS: &str = include_str!("../../prelude/cuda/standard.cuh");
+
+/// CUDA C++ after the preprocessor.
+pub(crate) struct CudaSource<'a> {
+    /// With `::` as one, and with no `End`.
+    pub tokens: Vec<Token<'a>>,
+    pub finder: Finder<'a>,
+    pub skipped: Vec<Skipped>,
+    /// Whether it needs more than NVRTC has, such as `M_PI` of C's library.
+    pub is_beyond_nvrtc: bool,
+}
+
 pub(crate) fn preprocess_cuda<'a>(
     arena: &'a Bump,
     sources: &'a Sources,
     options: &'a Options,
     target: &'a Target,
     report: &mut Report,
-) -> Result<(Vec<Token<'a>>, Finder<'a>, Vec<Skipped>, bool)> {
+) -> Result<CudaSource<'a>> {
     let mut preprocessor = Preprocessor::new(arena, sources, options, target, report);
     preprocessor.is_cuda = true;
     let mut tokens = preprocessor.read_all(sources)?;
+    join_scopes(&mut tokens);
+    let is_beyond_nvrtc = preprocessor.predefined.keys().any(|name| !is_compilers(name));
+    let Preprocessor { finder, skipped, .. } = preprocessor;
+    Ok(CudaSource { tokens, finder, skipped, is_beyond_nvrtc })
+}
+
+/// Makes one token of each `::`.
+pub(crate) fn join_scopes(tokens: &mut Vec<Token<'_>>) {
     tokens.dedup_by(|second, first| {
         let is_pair = (first.text, second.text) == (":", ":") && !second.spaced;
         first.text = if is_pair { "::" } else { first.text };
         is_pair
     });
-    let uses_library = preprocessor.predefined.keys().any(|name| !is_compilers(name));
-    Ok((tokens, preprocessor.finder, preprocessor.skipped, uses_library))
 }
 
 fn is_compilers(name: &str) -> bool {
@@ -51,25 +68,23 @@ impl<'a> Preprocessor<'a, '_> {
     /// What follows `name` in its `#define`.
     pub(super) fn cuda_definition(&self, name: &'a str) -> Option<&'a str> {
         static MACROS: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
-            let lines = include_str!("../../prelude/cuda/macros.h").lines();
+            let lines = CUDA_STANDARD_HEADERS.lines();
+            let lines = lines.chain(include_str!("../../prelude/cuda/macros.h").lines());
             let lines = lines.filter_map(|line| line.strip_prefix("#define "));
             lines.filter_map(|line| Some(line.split_at(line.find([' ', '('])?))).collect()
         });
         let is_of_c = ["FLT_", "DBL_", "M_", "CHAR_"].iter().any(|it| name.starts_with(it))
             || ["_MAX", "_MIN"].iter().any(|it| name.ends_with(it));
-        match MACROS.get(name) {
-            _ if name == "assert" && self.macros.get("NDEBUG").is_some_and(Option::is_some) => {
+        let of_opencl = predefined::definition(name, self.options, self.target);
+        match of_opencl.filter(|_| (is_of_c && !name.ends_with("_F")) || name == "__UCL_HOST__") {
+            Some(text) => Some(self.arena.alloc_str(&format!(" {text}"))),
+            None if name == "assert" && self.macros.get("NDEBUG").is_some_and(Option::is_some) => {
                 Some("(...) ((void)0)")
             }
-            Some(text) => Some(text),
             None if name == "__CUDA_ARCH__" => {
                 Some(self.arena.alloc_str(&format!(" {}0", self.target.cuda_architecture)))
             }
-            None if (is_of_c && !name.ends_with("_F")) || name == "__UCL_HOST__" => {
-                let text = predefined::definition(name, self.options, self.target)?;
-                Some(self.arena.alloc_str(&format!(" {text}")))
-            }
-            None => None,
+            None => MACROS.get(name).copied(),
         }
     }
 

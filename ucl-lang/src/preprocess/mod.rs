@@ -9,6 +9,7 @@ mod possible;
 mod pragma;
 mod predefined;
 mod replacement;
+mod stand_ins;
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
@@ -17,7 +18,8 @@ use std::rc::Rc;
 
 use bumpalo::Bump;
 
-pub(crate) use self::cuda::{Skipped, preprocess_cuda};
+pub use self::cuda::CUDA_STANDARD_HEADERS;
+pub(crate) use self::cuda::{CudaSource, Skipped, join_scopes, preprocess_cuda};
 use self::expand::Pending;
 pub use self::inventory::{Inventory, inventory, macro_value};
 use self::possible::Possibilities;
@@ -177,7 +179,12 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
 
     fn enter(&mut self, path: PathBuf) -> Result<()> {
         let text = self.finder.read(&path)?;
-        let (text, splices) = lex::splice(&text);
+        self.enter_text(path, &text);
+        Ok(())
+    }
+
+    fn enter_text(&mut self, path: PathBuf, text: &str) {
+        let (text, splices) = lex::splice(text);
         let text = &*self.arena.alloc_str(&text);
         let identity = (path.file_name().map(OsString::from), text);
         if self.once.is_empty() || !self.once.contains(&identity) {
@@ -186,7 +193,6 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             lexer.is_cpp = self.is_cuda;
             self.open.push(OpenFile { path, identity, lexer, conditionals: Vec::new() });
         }
-        Ok(())
     }
 
     /// Reads one line, whose tokens become pending. Gives `false` at the end of the outermost file.
@@ -291,6 +297,9 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         if let (Err(missing), true) = (&path, self.is_cuda) {
             let (name, refusal) =
                 (name.display().to_string(), self.report.locate(place, missing.clone()));
+            if let Some(text) = stand_ins::text(&name, self.target.dialect) {
+                self.enter_text(format!("<ucl cuda>/{name}").into(), text);
+            }
             self.skipped.push(Skipped { name, is_quoted: quoted, place, refusal });
             return Ok(());
         }

@@ -59,6 +59,9 @@ fn cpp_that_spells_no_c_is_refused_at_its_line() {
             "namespace",
         ),
         ("", "asm volatile(\"exit;\");", 2, "inline PTX"),
+        ("", "asm(\"add.cc.u32 %0, %0, 1;\" : \"+r\"(n));", 2, "inline PTX"),
+        ("", "asm(\"not.b32 %0, %0; not.b32 %0, %0;\" : \"+r\"(n));", 2, "inline PTX"),
+        ("", "switch (n) { case 0 ... 70000: break; }", 2, "limit of 65536 cases"),
         ("", "dim3 d[2]; *x = d[n].y;", 2, "construct"),
         ("struct S { int a; dim3 d; };", "S s = {n}; *x = s.d.y;", 2, "construct"),
         ("__device__ dim3 d;", "*x = d.y;", 1, "construct"),
@@ -117,17 +120,21 @@ fn copies_for_address_spaces_are_bounded() {
 }
 
 #[test]
-fn only_opencl_leaves_kernels_out() {
+fn kernels_that_are_not_c_are_left_out() {
     let text = program("template <int N> __global__ void many() {}", "*x = n;");
     let translation = translate(&text).unwrap();
     assert_eq!(
         (translation.kernels.len(), Vec::from_iter(translation.refused.keys())),
         (1, vec![&"many".into()])
     );
-    // The host then gives the whole file to its C++ compiler.
-    let text = program("__global__ void many() { asm(\"exit;\"); }", "*x = n;");
-    assert_eq!(Vec::from_iter(translate(&text).unwrap().refused.keys()), ["many"]);
-    assert_refused(translate_on(&text, &Target::new(Dialect::Host)), &["k.cu:1: "]);
+    // The host's C++ compiler gets the variables too, and so their kernels.
+    let before = "__device__ int v; __global__ void w() { v = 1; } __global__ void many() { asm(\"exit;\"); }";
+    for (dialect, kept) in [(Dialect::OpenCl, &["w", "k"][..]), (Dialect::Host, &["k"])] {
+        let found = translate_on(&program(before, "*x = n;"), &Target::new(dialect)).unwrap();
+        assert_eq!(Vec::from_iter(found.refused.keys()), ["many"]);
+        assert_eq!(Vec::from_iter(found.kernels.iter().map(|it| &it.name)), kept);
+        assert_eq!(found.variables.len(), kept.len() - 1);
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Damaged CUDA C++ is cut down to its device code, or refused.
 
 use ucl_harness::property::{Mutator, Rng, check};
-use ucl_lang::{Dialect, Options, Target};
+use ucl_lang::{CppRequest, Dialect, Options, Target};
 
 use crate::one_file;
 
@@ -17,12 +17,15 @@ template <class T, int N = 1'0> __global__ void __launch_bounds__(N) k(volatile 
 #pragma unroll 2
     for (int i = 0; i < (int)table[0]; ++i) x[i] += static_cast<int>(all[i]);
 }
+texture<float, 2> plane;
+__device__ float at(float x) { return tex2D(plane, x, 0); }
+__global__ void g(float *x, int n) { int i = threadIdx.x; if (i == 0) return; n >>= i / n; atomicAdd(&x[int(at(n))], 1); }
 template __global__ void k<int>(volatile int *, E);
 int main() { puts(R"(})"); k<float><<<1, 1>>>(0); }
 "#;
 
 const WORDS: &str = "template operator namespace using typedef extern struct enum volatile asm for \
-    while __shared__ __global__ < > >> :: : ; , = ~ () [] {} \"C\"";
+    while __shared__ __global__ texture if else / /= < > >> :: : ; , = ~ () [] {} \"C\"";
 
 #[test]
 fn damaged_cuda_is_written_for_both_compilers_or_refused() {
@@ -35,6 +38,15 @@ fn damaged_cuda_is_written_for_both_compilers_or_refused() {
     });
     check(30, damaged, |text, _| {
         let target = Target::new(Dialect::Host);
-        ucl_lang::cuda_as_cpp(&one_file(text), &options, &target, &instances).is_ok()
+        // A compiler may name any token.
+        let conversions = &|code: &str| {
+            let first = code.rsplit_once("#line ")?.1.split(' ').next()?.parse::<usize>().ok()?;
+            let warning =
+                |line| format!("<tokens>:{line}:1: from 'float' to 'int' [-Wfloat-conversion]\n");
+            (text.len() % 4 == 0)
+                .then(|| (first..first + 400).step_by(1 + code.len() % 7).map(warning).collect())
+        };
+        let request = CppRequest { instances: &instances, others: &[], conversions };
+        ucl_lang::cuda_as_cpp(&one_file(text), &options, &target, request).is_ok()
     });
 }

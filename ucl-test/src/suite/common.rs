@@ -110,3 +110,11 @@ pub(super) fn noise(len: usize) -> Vec<u8> {
 pub(super) fn needs_cpp(cx: &Context) -> Outcome {
     cx.skip_unless(cx.is_on("cuda") || cx.is_on("host"), "it has no C++ compiler")
 }
+
+/// Builds source that, on CUDA, needs the toolkit's headers.
+pub(super) fn with_toolkit(cx: &Context, source: &ucl::Source) -> Outcome<ucl::Program> {
+    let program = cx.device().program(source).build();
+    let lacks = program.as_ref().is_err_and(|it| it.to_string().contains("open source file"));
+    cx.skip_unless(!(lacks && cx.is_on("cuda")), "NVRTC has not the toolkit's headers beside it")?;
+    Ok(program?)
+}

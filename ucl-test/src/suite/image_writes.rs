@@ -8,6 +8,7 @@ use crate::{Context, Outcome, assert_fails};
 
 cases![
     written_image_is_read_by_the_next_kernel_and_by_the_host,
+    texels_are_read_and_written_as_halves,
     volume_and_line_are_written,
     texture_is_written_into_its_buffer,
     read_write_images_see_their_own_writes,
@@ -47,6 +48,17 @@ fn written_image_is_read_by_the_next_kernel_and_by_the_host(cx: &Context) -> Out
         ErrorKind::Invalid,
         &["2 x 3"],
     );
+    Ok(())
+}
+
+fn texels_are_read_and_written_as_halves(cx: &Context) -> Outcome {
+    let (halve, queue) = (kernel(cx, "halve")?, cx.queue());
+    let from = queue.image([1, 1], &[Float4::from([0.1, -2049.0, 1e6, 3.0])])?;
+    let mut to = queue.image([1, 1], &[Float4::default()])?;
+    launch!(queue, halve, Shape::exact([1, 1]), (&from, &mut to))?;
+    // A `half` has 11 bits, and ends at 65,504.
+    let expected = [1.5, f32::INFINITY, -1024.0, 1638.0 / 32768.0];
+    assert_eq!(queue.download_image(&to)?, [Float4::from(expected)]);
     Ok(())
 }
 

@@ -11,6 +11,7 @@ cases![
     fetch_reads_a_buffer_and_gives_zero_outside,
     images_are_addressed_and_filtered_as_on_cuda,
     image_has_one_level_and_no_layers,
+    references_are_passed_after_the_parameters,
     weights_have_eight_bits,
     textures_and_surfaces_share_images_with_portable_kernels,
     surfaces_count_bytes_and_heed_their_modes,
@@ -92,6 +93,25 @@ fn image_has_one_level_and_no_layers(cx: &Context) -> Outcome {
                 &["<source>:42", "`tex2DLayered`"],
             );
         }
+    }
+    Ok(())
+}
+
+fn references_are_passed_after_the_parameters(cx: &Context) -> Outcome {
+    cx.skip_unless(cx.info().capabilities.images, "the device has no images")?;
+    let source = Source::from_text(include_str!("kernels/references.cu")).language(Language::Cuda);
+    let (queue, functor) = (cx.queue(), source.clone().define("FUNCTOR", 1));
+    let cells = queue.upload(&[[0, 0, 0, 7], [0, 0, 0, 8]].map(Int4::from))?.texture()?;
+    let plane = queue.image([3, 1], &[2.0_f32, 4.0, 8.0])?;
+    for source in [source].iter().chain((!cx.is_on("opencl")).then_some(&functor)) {
+        let gather = cx.build_source(source)?.kernel("gather")?;
+        let names = gather.signature().parameters.iter().filter_map(|it| it.name.as_deref());
+        assert_eq!(Vec::from_iter(names), ["out", "cells", "plane", "copy"]);
+        let (mut out, mut copy) = (queue.zeros::<f32>(2)?, queue.image([2, 1], &[0.0_f32; 2])?);
+        let blended = plane.sampled(Sampler::linear(Addressing::ClampToEdge));
+        launch!(queue, gather, block(2), (&mut out, &cells, blended, &mut copy))?;
+        assert_eq!(queue.download(&out)?, [7203.0, 8206.0]);
+        assert_eq!(queue.download_image(&copy)?, [7203.0, 8206.0]);
     }
     Ok(())
 }

@@ -210,4 +210,9 @@ impl Compiler for Device {
         let real = || unsafe { self.inner_compiler().compile(unit, options) };
         self.layer.compile(unit, options, &real)
     }
+
+    unsafe fn conversions(&self, code: &str, options: &Options) -> Option<String> {
+        // SAFETY: the caller's promise.
+        unsafe { self.inner_compiler().conversions(code, options) }
+    }
 }

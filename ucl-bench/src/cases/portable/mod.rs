@@ -79,11 +79,13 @@ fn compare(
     comparison.subject("ucl", move || launch(launches));
 
     if bench.device.info().backend() == "host" {
-        // A template that is instantiated sends a program to the C++ compiler.
-        let template =
-            "template <int> __global__ void other() {} template __global__ void other<0>();";
-        for (subject, more) in [("cuda_c", ""), ("cuda_cpp", template)] {
-            let twin = ucl::Source::from_text(as_cuda(text) + more).language(ucl::Language::Cuda);
+        let twin = |text: &str| ucl::Source::from_text(as_cuda(text)).language(ucl::Language::Cuda);
+        // A template goes to the C++ compiler.
+        let (instance, template) = (format!("{name}<0>"), "template <int> __global__");
+        let template = twin(&text.replace("__kernel", template)).instantiate(&instance);
+        for (subject, name, twin) in
+            [("cuda_c", name, twin(text)), ("cuda_cpp", &instance, template)]
+        {
             let (launch, ms) = through_ucl(&bench.queue, name, &twin, &problem).context(subject)?;
             builds.push(row(subject, ms));
             comparison.subject(subject, move || launch(launches));

@@ -42,10 +42,11 @@ impl<'a> Checker<'a, '_> {
             self.has_parameters(id, parameters)
                 && own.zip(types()).all(|(a, b)| a.ty.is_reference == b.is_reference)
         };
+        let is_stand_in = self.report.file_name(name.place).starts_with("<ucl cuda>");
         let id = match known.iter().copied().find(is_same) {
             Some(id) => id,
             // CUDA's own are often given forms for vectors, which a kernel need not use.
-            None if !known.is_empty() && !builtins::cuda::has(name.text) => {
+            None if !known.is_empty() && !builtins::cuda::has(name.text) && !is_stand_in => {
                 return refuse("is overloaded, which is C++ that is no spelling of C");
             }
             None => {

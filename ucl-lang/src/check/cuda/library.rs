@@ -24,6 +24,13 @@ impl<'a> Checker<'a, '_> {
         self.helpers.is_open && (name.starts_with("ucl_") || builtins::is_function(name))
     }
 
+    /// Whether this is OpenCL, on NVIDIA's driver or on one that lets Clang read an x86's counter.
+    pub fn has_clock(&self) -> bool {
+        let is_intels = self.target.extensions.iter().any(|it| it.starts_with("cl_intel_exec_by"));
+        let is_on_x86 = cfg!(target_arch = "x86_64") && self.target.warp_width == 1 && !is_intels;
+        self.is_opencl() && (self.target.is_nvidia_opencl() || is_on_x86)
+    }
+
     /// The library's array with a word for each item of a block, if that is what `name` is.
     pub fn lanes_named(&mut self, name: &str) -> Option<&'a Expr<'a>> {
         if !self.helpers.is_open || name != LANES {

@@ -130,7 +130,10 @@ impl<'a> Checker<'a, '_> {
         self.check_readable(name.text).ok()?;
         let long_long = |scalar: Scalar| Type { cpp_name: CppName::LONG_LONG, ..scalar.into() };
         let sized = name.text.strip_suffix("_t").unwrap_or_default();
-        let scalar = match (&*sized.replace("_least", "").replace("_fast", ""), name.text) {
+        let scalar = match (
+            &*sized.replace("u_int", "uint").replace("_least", "").replace("_fast", ""),
+            name.text,
+        ) {
             _ if self.cuda.functions.contains_key(name.text) && !self.helpers.is_open => {
                 return None;
             }
@@ -139,13 +142,13 @@ impl<'a> Checker<'a, '_> {
             }
             ("int64" | "intptr" | "intmax", _) => return Some(long_long(Scalar::I64)),
             ("uint64" | "uintptr" | "uintmax", _) => return Some(long_long(Scalar::U64)),
-            ("uint8", _) | (_, "uchar") => Scalar::U8,
+            ("uint8", _) | (_, "uchar" | "u_char") => Scalar::U8,
             ("int16", _) => Scalar::I16,
-            ("uint16", _) | (_, "ushort") => Scalar::U16,
+            ("uint16", _) | (_, "ushort" | "u_short") => Scalar::U16,
             ("int32", _) => Scalar::I32,
-            ("uint32", _) | (_, "uint") => Scalar::U32,
-            ("ptrdiff" | "ssize", _) => Scalar::I64,
-            ("size", _) | (_, "ulong") => Scalar::U64,
+            ("uint32", _) | (_, "uint" | "u_int") => Scalar::U32,
+            ("ptrdiff" | "ssize" | "clock", _) => Scalar::I64,
+            ("size", _) | (_, "ulong" | "u_long") => Scalar::U64,
             (_, "half" | "__half") => Scalar::F16,
             (_, "cufftReal") => Scalar::F32,
             (_, "cufftDoubleReal") => return Type::named("double"),
@@ -218,13 +221,13 @@ impl<'a> Checker<'a, '_> {
     pub fn unknown_to_cuda(&self, name: &str) -> String {
         let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
         let what = match name {
-            "asm" | "__asm" | "__asm__" => "inline PTX, which only NVIDIA's compiler reads",
+            "asm" | "__asm" | "__asm__" => "inline PTX that only NVIDIA's compiler reads",
             "template" | "typename" | "class" | "operator" | "this" | "new" | "delete"
             | "public" | "private" | "protected" | "virtual" | "friend" => {
                 "C++ that is no spelling of C"
             }
             "malloc" | "free" => "the device's heap, which OpenCL lacks",
-            "clock" | "clock64" | "clock_t" => "a clock, which OpenCL lacks",
+            "clock" | "clock64" => "a clock, which this device's OpenCL C lacks",
             "thread_block_tile" | "tiled_partition" | "coalesced_threads" | "coalesced_group" => {
                 "a cooperative group that is less than a block"
             }
@@ -241,7 +244,9 @@ impl<'a> Checker<'a, '_> {
             {
                 "for a kind of texture that ucl's images are not"
             }
-            _ if starts(&["curand"]) => "part of cuRAND",
+            _ if starts(&["curand"]) => {
+                "a part of cuRAND that ucl lacks, or needs `curand_kernel.h`"
+            }
             _ if vector_named(name).is_some() => "a vector of `double`, which this device lacks",
             _ => {
                 return format!(

@@ -8,7 +8,7 @@ use crate::lex::{self, Token};
 use crate::parse::Parser;
 use crate::parse::declarator::Declarator;
 use crate::tree::{Callee, Expr};
-use crate::{Scalar, builtins};
+use crate::{Scalar, builtins, library};
 
 impl<'a> Parser<'a, '_> {
     pub(in crate::parse) fn cuda_operand(&mut self) -> Result<&'a Expr<'a>> {
@@ -45,6 +45,13 @@ impl<'a> Parser<'a, '_> {
             ("__trap" | "__brkpt", "(") => {
                 self.bracketed(|_| Ok(()))?;
                 self.check.assertion(self.check.build().int(0), &format!("at `{}()`", name.text))
+            }
+            ("clock" | "clock64", "(") if self.check.has_clock() => {
+                self.bracketed(|_| Ok(()))?;
+                let build = self.check.build();
+                let ticks = build.builtin(library::CLOCK, &[], Scalar::I64);
+                let kept = if name.text == "clock" { Scalar::U32 } else { Scalar::I64 };
+                Ok(build.convert(build.convert(ticks, kept), Scalar::I64))
             }
             ("offsetof", "(") => self.bracketed(Self::offset),
             // These only tell the caches what to expect.

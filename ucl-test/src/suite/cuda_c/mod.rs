@@ -2,12 +2,17 @@
 
 use ucl::{ErrorKind, Kernel, Local, Null, Pod, Program, Shape, Source, Zeroable};
 
-use super::common::{check_saxpy, count, launch};
+use super::common::{check_saxpy, count, launch, with_toolkit};
 use crate::{Context, Outcome, assert_fails};
 
 cases![
     spellings_of_c_are_read,
     results_are_cudas_where_opencl_has_others,
+    single_ptx_instructions_run,
+    operands_with_effects_give_cudas_results,
+    curand_gives_nvidias_sequences,
+    clock_advances,
+    gnus_short_choice_and_ranges_of_cases_are_read,
     values_arrive_with_cudas_layout,
     signatures_are_those_of_nvrtc,
     one_helper_serves_all_memories,
@@ -82,6 +87,109 @@ fn results_are_cudas_where_opencl_has_others(cx: &Context) -> Outcome {
     let mut out = cx.queue().zeros::<i32>(3)?;
     launch!(cx.queue(), kernel(cx, "meaning")?, Shape::exact(1), (&mut out, 1, 32, 1e30_f32))?;
     assert_facts(&cx.queue().download(&out)?, 24);
+    Ok(())
+}
+
+fn idiom(cx: &Context, name: &str) -> Outcome<Kernel> {
+    let kernel = cx.build_source(&source("idioms.cu", include_str!("idioms.cu")))?.kernel(name)?;
+    assert!(cx.is_on("cuda") || kernel.signature().portable, "{}", kernel.program().log());
+    Ok(kernel)
+}
+
+fn single_ptx_instructions_run(cx: &Context) -> Outcome {
+    let (a, b, queue) = (0x89ab_cdef_u32, 0x1234_5678_u32, cx.queue());
+    let (mut out, from) = (queue.zeros::<f64>(20)?, queue.upload(&[1_u32, 2])?);
+    let shape = Shape::grid(1).block(37);
+    launch!(queue, idiom(cx, "instructions")?, shape, (&mut out, a, b, &from))?;
+    let high = ((i64::from(a as i32) * i64::from(b)) >> 32) as u32;
+    let moved = [4, 1, 0xf, 37, 0xbcd, 8, 0x1234_5ef8, 0x12ff_78ef, !(a ^ b), 0x889a_bcde];
+    let computed = [high, a.wrapping_mul(b) + 7, 28, u32::MAX, 2, 0xc000_0000, 0];
+    let words = moved.into_iter().chain(computed).map(f64::from);
+    assert_eq!(queue.download(&out)?, Vec::from_iter(words.chain([0.25, 3.0, b.into()])));
+    Ok(())
+}
+
+fn operands_with_effects_give_cudas_results(cx: &Context) -> Outcome {
+    let mut out = cx.queue().zeros::<f64>(8)?;
+    launch!(cx.queue(), idiom(cx, "dialect")?, Shape::exact(1), (&mut out, 0, 1e30_f32))?;
+    assert_eq!(
+        cx.queue().download(&out)?,
+        [0.0, 0.0, u32::MAX.into(), 3.0, f32::MAX.into(), -1.0, -1.0, 4.0]
+    );
+    Ok(())
+}
+
+fn curand_gives_nvidias_sequences(cx: &Context) -> Outcome {
+    // From cuRAND of CUDA 13.0 on an H200.
+    const EXPECTED: [f64; 26] = [
+        48.0,
+        1952911979.0,
+        0.19928261637687683,
+        0.17618922058679437,
+        181290318.0,
+        0.7365619638616737,
+        0.9670130179045248,
+        1.9572925387894504,
+        -0.13735871016979218,
+        2.867555856704712,
+        -0.3349355161190033,
+        64.0,
+        22313855.0,
+        0.6337880492210388,
+        0.7057118720840663,
+        1260392296.0,
+        -0.6373453442166775,
+        0.9087221281223683,
+        4.665740609874973,
+        0.9264864921569824,
+        5.378006458282471,
+        2.3049933910369873,
+        447002182.0,
+        0.8275250792503357,
+        0.6488131618505188,
+        0.08673478662967682,
+    ];
+    let draw = with_toolkit(cx, &source("random.cu", include_str!("random.cu")))?.kernel("draw")?;
+    let (mut out, mut kept) = (cx.queue().zeros::<f64>(26)?, cx.queue().zeros::<u64>(6)?);
+    launch!(cx.queue(), draw, Shape::grid(1).block(1), (&mut out, ucl::Cast(&mut kept)))?;
+    for (at, (found, wanted)) in cx.queue().download(&out)?.into_iter().zip(EXPECTED).enumerate() {
+        // Normal numbers come from sines and logarithms.
+        let bound = match at {
+            5..8 | 16..19 => 1e-14,
+            8..11 | 19..22 | 25 => 1e-5,
+            _ => 0.0,
+        };
+        assert!((found - wanted).abs() <= bound, "number {at} is {found}, not {wanted}");
+    }
+    Ok(())
+}
+
+fn clock_advances(cx: &Context) -> Outcome {
+    let text = "__global__ void wait(long long *ticks) {
+            const clock_t first = clock64();
+            for (int turn = 0; turn < 100000000 && *ticks < 1000; ++turn) *ticks = clock64() - first;
+        }";
+    let built = cx.device().program(&source("clock.cu", text)).build();
+    let lacks = built.as_ref().is_err_and(|it| {
+        ["is a clock", "has_no_clock"].iter().any(|why| it.to_string().contains(why))
+    });
+    cx.skip_unless(!(lacks && cx.is_on("opencl")), "its OpenCL C has no clock")?;
+    let mut ticks = cx.queue().zeros::<i64>(1)?;
+    launch!(cx.queue(), built?.kernel("wait")?, Shape::exact(1), (&mut ticks,))?;
+    assert!(cx.queue().download(&ticks)?[0] >= 1000);
+    Ok(())
+}
+
+/// NVRTC takes neither in CUDA C++, so this is portable source.
+fn gnus_short_choice_and_ranges_of_cases_are_read(cx: &Context) -> Outcome {
+    let text = "kernel void k(global int *x) {
+            int i = get_global_id(0), next = i - 1;
+            switch (i - 2) { case -2 ... 0: x[i] = next++ ?: 9; break; case 2 ... 2: x[i] = 7; }
+            x[i] += 100 * (next - i);
+        }";
+    let mut x = cx.queue().zeros::<i32>(5)?;
+    launch!(cx.queue(), cx.build(text)?.kernel("k")?, Shape::exact(5), (&mut x,))?;
+    assert_eq!(cx.queue().download(&x)?, [-1, 9, 1, -100, -93]);
     Ok(())
 }
 

@@ -6,7 +6,8 @@
 #define ROWS(T) T *row = out + rank(); const int step = blockDim.x * blockDim.y
 #define PUT(...) (*row = (__VA_ARGS__), row += step)
 
-__device__ __forceinline__ int rank() { return threadIdx.y * blockDim.x + threadIdx.x; }
+// A template, so that no kernel that calls it is C.
+template <class T = int> __device__ __forceinline__ T rank() { return threadIdx.y * blockDim.x + threadIdx.x; }
 
 namespace shapes {
 struct Shape {
@@ -127,7 +128,7 @@ __global__ void lockstep(int *out) {
 }
 
 __global__ void atomics(int *ints, unsigned long long *wide, double *reals) {
-    const int me = blockIdx.x * blockDim.x + threadIdx.x;
+    const int me = blockIdx.x * blockDim.x + rank();
     __shared__ float partial;
     if (threadIdx.x == 0) partial = 0;
     __syncthreads();
@@ -143,7 +144,7 @@ __global__ void atomics(int *ints, unsigned long long *wide, double *reals) {
 
 // `one` is 1, which the compiler does not know.
 __global__ void numbers(double *row, float one) {
-    const int step = 1, n = one;
+    const int step = 1 + rank(), n = one;
     const float tiny = 0x1p-30f * one;
     PUT(__popcll(0xf0000000fULL * n)), PUT(__clz(n - 1)), PUT(__ffs(48 * n)), PUT(__brev(6 * n));
     PUT(__mul24(0x1ffffff * n, 3)), PUT(__umulhi(0x80000000u * n, 6)), PUT(__mul64hi(-5LL * n, 1LL << 62));
@@ -164,6 +165,47 @@ __global__ void numbers(double *row, float one) {
     PUT(erfinv(0.5 * one)), PUT(erfcinv(1e-10 * one)), PUT(normcdf(1.0 * one)), PUT(normcdfinv(0.975 * one)), PUT(norm3df(one, 2, 2));
 }
 
+// A compiler that saw what is done with an undefined value could do as it liked.
+template <class T> __device__ __noinline__ double kept(T value) { volatile T copy = value; return copy; }
+__device__ int whole(int n) { return n; }
+template <class I, class T> __device__ I narrowed(const T *from, T &same) {
+    I first = *from, second(same), third[] = {whole(-same)};
+    return first == second && third[0] < 0 ? *from : 0;
+}
+typedef unsigned Count;
+struct Flags { unsigned few : 5; int ratio; __device__ Flags(float x) : few(1), ratio(x) {} };
+template <class T> struct Pair { T a, b; };
+template <class T, class S> __device__ Pair<T> operator/(Pair<T> pair, S by) { return {pair.a / by, pair.b / by}; }
+template <class T> __device__ Pair<T> operator/(T x, const Pair<Pair<T>> &by) { return {x / by.a.a, x / by.b.b}; }
+
+// `wide` is 32, and `huge` 1e30.
+__global__ void undefined(double *row, int wide, float huge) {
+    const int step = 1, zero = wide - 32, constant = 8;
+    unsigned bits = 5, parts[constant / 4 << 1] = {9, 9};
+    Flags flags(huge);
+    bits <<= wide, parts[zero] >>= wide + 1, flags.few <<= wide;
+    PUT(kept(1 << wide)), PUT(kept(~0u >> wide)), PUT(kept(-8 >> (wide + 1))), PUT(kept(1LL << 2 * wide)), PUT(kept(3LL << wide));
+    PUT(kept(bits)), PUT(kept(parts[0])), PUT(kept(flags.few)), PUT(kept(flags.ratio));
+    int most = huge, sum = 1;
+    unsigned least = -huge;
+    sum += huge;
+    PUT(kept(most)), PUT(kept(least)), PUT(kept(sum)), PUT(kept(whole(huge * huge * zero))), PUT(kept(narrowed<int>(&huge, huge)));
+    PUT(kept(int(huge))), PUT(kept(Count(huge))), PUT(kept((Count)-huge)), PUT(kept(static_cast<size_t>(huge)));
+    PUT((Pair<int>{7, 9} / (wide / 16)).b), PUT((wide / Pair<Pair<int>>{{4, 1}, {1, 2}}).a), PUT(1.0f / zero > huge), PUT([] { return 24 / constant; }());
+    sum /= zero;
+    PUT(kept((zero - 2147483647 - 1) / (zero - 1))), PUT(kept(wide / zero)), PUT(kept(sum)), PUT(kept(5u / zero)), PUT(kept(-5LL % zero));
+}
+
+// The host runs the threads that take the longest branch of such guards in a loop of their own.
+template <class T> __global__ void guarded(T *out, T *totals, int n) {
+    const int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    if (x >= n || y == 3) return;
+    T own = x + y;
+    if (x == 0 || (y == 2 && x % 3 == 0)) out[y * n + x] -= 1;
+    else out[y * n + x] += own + 100 * y, own *= 2;
+    atomicAdd(&totals[x % 2], own);
+}
+
 template <class T> __global__ void positive(const T *x) {
     assert(x[blockIdx.x * blockDim.x + threadIdx.x] > 0);
 }
@@ -172,6 +214,6 @@ __global__ void leave() { asm("exit;"); }
 
 // On a GPU this would hang.
 __global__ void stranded(int *x) {
-    if (threadIdx.x < 8) *x = __shfl_sync(0xffffffff, 1, 0);
+    if (rank() < 8) *x = __shfl_sync(0xffffffff, 1, 0);
     __syncthreads();
 }

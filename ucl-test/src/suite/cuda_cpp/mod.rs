@@ -2,7 +2,7 @@
 
 use ucl::{ErrorKind, Language, Local, Pod, Program, Shape, Source, Zeroable};
 
-use super::common::{launch, needs_cpp};
+use super::common::{launch, needs_cpp, with_toolkit};
 use super::saved::load;
 use crate::{Context, Outcome, assert_fails};
 
@@ -15,7 +15,10 @@ cases![
     intrinsics_give_the_documented_values,
     host_names_the_thread_that_fails_or_is_stranded,
     groups_and_halves_need_no_toolkit_on_the_host,
-    cubs_reductions_run_on_the_host,
+    cubs_reductions_keep_their_order,
+    thrusts_complex_numbers_compute,
+    what_cpp_leaves_open_has_a_gpus_result,
+    threads_run_once_whichever_way_their_guards_go,
     whole_program_loads_without_its_host_code,
     host_says_which_way_it_took_and_what_it_cannot_check,
     host_refuses_what_only_a_gpu_has;
@@ -39,7 +42,12 @@ fn whole() -> Source {
 fn features(cx: &Context) -> Outcome<Program> {
     needs_cpp(cx)?;
     let source = file("features.cu", include_str!("features.cu"));
-    cx.build_source(&source.instantiate("language<Cube, 64>").instantiate("positive<float>"))
+    cx.build_source(
+        &source
+            .instantiate("language<Cube, 64>")
+            .instantiate("positive<float>")
+            .instantiate("guarded<int>"),
+    )
 }
 
 /// Compares each row with a function of the thread.
@@ -203,17 +211,13 @@ fn host_names_the_thread_that_fails_or_is_stranded(cx: &Context) -> Outcome {
     Ok(())
 }
 
-/// Builds source that, on CUDA, needs the toolkit's headers.
-fn with_libraries(cx: &Context, source: &Source) -> Outcome<Program> {
+fn with_libraries(cx: &Context, name: &str, text: &str) -> Outcome<Program> {
     needs_cpp(cx)?;
-    let program = cx.device().program(source).build();
-    let lacks = program.as_ref().is_err_and(|it| it.to_string().contains("open source file"));
-    cx.skip_unless(!(lacks && cx.is_on("cuda")), "NVRTC has not the toolkit's headers beside it")?;
-    Ok(program?)
+    with_toolkit(cx, &file(name, text))
 }
 
 fn groups_and_halves_need_no_toolkit_on_the_host(cx: &Context) -> Outcome {
-    let program = with_libraries(cx, &file("libraries.cu", include_str!("libraries.cu")))?;
+    let program = with_libraries(cx, "libraries.cu", include_str!("libraries.cu"))?;
     let (queue, mut out) = (cx.queue(), cx.queue().zeros::<i32>(9 * 64)?);
     launch!(queue, program.kernel("groups")?, Shape::grid(1).block(64), (&mut out,))?;
     let tile = |me: i64| me / 16 * 16..me / 16 * 16 + 16;
@@ -243,15 +247,87 @@ fn groups_and_halves_need_no_toolkit_on_the_host(cx: &Context) -> Outcome {
     Ok(())
 }
 
-fn cubs_reductions_run_on_the_host(cx: &Context) -> Outcome {
-    cx.only_on("host")?;
-    let kernel =
-        with_libraries(cx, &file("cub.cu", include_str!("cub.cu")))?.kernel("reductions")?;
-    let mut out = cx.queue().zeros::<i32>(15)?;
+fn cubs_reductions_keep_their_order(cx: &Context) -> Outcome {
+    let kernel = with_libraries(cx, "cub.cu", include_str!("cub.cu"))?.kernel("reductions")?;
+    let mut out = cx.queue().zeros::<f32>(16)?;
     launch!(cx.queue(), kernel, Shape::grid([1, 1]).block([40, 2]), (&mut out,))?;
+    fn in_pairs(all: &[f32]) -> f32 {
+        let (first, second) = all.split_at(all.len() / 2);
+        if first.is_empty() { all[0] } else { in_pairs(first) + in_pairs(second) }
+    }
+    let term = |me: u8| [-1000.0, 1000.0][usize::from(me % 2)] + 1.0 / f32::from(me + 3);
+    let sum = Vec::from_iter((0..80).map(term)).chunks(32).map(in_pairs).sum();
     let out = cx.queue().download(&out)?;
-    assert_eq!(out[..5], [79 * 40, 34 * 35 / 2, 81 * 40, 79, 79]);
-    assert_eq!(out[5..], Vec::from_iter((0..10).map(|eight| 64 * eight + 28)));
+    assert_eq!(out[..6], [79.0 * 40.0, 17.0 * 35.0, 81.0 * 40.0, 79.0, 79.0, sum]);
+    assert_eq!(out[6..], Vec::from_iter((0..10).map(|eight| (64 * eight + 28) as f32)));
+    Ok(())
+}
+
+fn thrusts_complex_numbers_compute(cx: &Context) -> Outcome {
+    needs_cpp(cx)?;
+    let kernel =
+        cx.build_source(&file("complex.cu", include_str!("complex.cu")))?.kernel("complexes")?;
+    let (mut out, x) = (cx.queue().zeros::<f64>(24)?, cx.queue().upload(&[3.0, 4.0, 0.5, -0.25])?);
+    launch!(cx.queue(), kernel, Shape::exact(1), (ucl::Cast(&mut out), &x))?;
+    let (a, b) = (3.0_f64, 4.0_f64);
+    let tanh =
+        [(2.0 * a).sinh(), (2.0 * b).sin()].map(|it| it / ((2.0 * a).cosh() + (2.0 * b).cos()));
+    let expected = [
+        [
+            [3.5, 1.25],
+            [0.4, -8.8],
+            [3.0, 4.0],
+            [5.0, 0.3125],
+            [1.0, -2.0],
+            [a.exp() * b.cos(), a.exp() * b.sin()],
+        ],
+        [
+            [5_f64.ln(), b.atan2(a)],
+            [-7.0, 24.0],
+            [a.sin() * b.cosh(), a.cos() * b.sinh()],
+            tanh,
+            [4.0, 3.5],
+            [1.0, 24.0],
+        ],
+    ];
+    for (found, wanted) in
+        cx.queue().download(&out)?.iter().zip(expected.as_flattened().as_flattened())
+    {
+        assert!((found - wanted).abs() < 1e-13, "{found} for {wanted}");
+    }
+    Ok(())
+}
+
+fn what_cpp_leaves_open_has_a_gpus_result(cx: &Context) -> Outcome {
+    let mut out = cx.queue().zeros::<f64>(27)?;
+    launch!(
+        cx.queue(),
+        features(cx)?.kernel("undefined")?,
+        Shape::exact(1),
+        (&mut out, 32, 1e30_f32)
+    )?;
+    let (out, most) = (cx.queue().download(&out)?, f64::from(i32::MAX));
+    assert_eq!(out[..9], [0.0, 0.0, -1.0, 0.0, 3.0 * 2_f64.powi(32), 0.0, 0.0, 0.0, most]);
+    assert_eq!(
+        out[9..18],
+        [most, 0.0, most, 0.0, most, most, u32::MAX.into(), 0.0, u64::MAX as f64]
+    );
+    assert_eq!(out[18..], [4.0, 8.0, 1.0, 3.0, i32::MIN.into(), -1.0, -1.0, u32::MAX.into(), -1.0]);
+    Ok(())
+}
+
+fn threads_run_once_whichever_way_their_guards_go(cx: &Context) -> Outcome {
+    const WIDTH: i32 = 1000;
+    let (guarded, queue) = (features(cx)?.kernel("guarded<int>")?, cx.queue());
+    let (mut out, mut totals) = (queue.zeros::<i32>(6000)?, queue.upload(&[5, 7])?);
+    launch!(queue, guarded, Shape::grid([16, 3]).block([64, 2]), (&mut out, &mut totals, WIDTH))?;
+    let (mut expected, mut sums) = (vec![0; 6000], [5, 7]);
+    for (x, y) in (0..6000).map(|at| (at % WIDTH, at / WIDTH)).filter(|it| it.1 != 3) {
+        let is_edge = x == 0 || (y == 2 && x % 3 == 0);
+        expected[(y * WIDTH + x) as usize] = if is_edge { -1 } else { x + 101 * y };
+        sums[x as usize % 2] += (x + y) * if is_edge { 1 } else { 2 };
+    }
+    assert_eq!((queue.download(&out)?, queue.download(&totals)?), (expected, sums.to_vec()));
     Ok(())
 }
 
@@ -291,12 +367,28 @@ fn whole_program_compiles_with_nvrtc(cx: &Context) -> Outcome {
 fn host_says_which_way_it_took_and_what_it_cannot_check(cx: &Context) -> Outcome {
     cx.only_on("host")?;
     let program = cx.build_source(&whole().define("TEMPLATE", 1).checked())?;
-    assert!(program.log().contains("the C++ compiler builds it"), "{}", program.log());
-    assert!(program.unchecked().is_some_and(|it| it.contains("only a C++ compiler reads")));
+    let (log, unchecked) = (program.log(), program.unchecked().unwrap_or_default());
+    assert!(log.contains("the C++ compiler builds it except for `shift`"), "{log}");
+    assert!(
+        unchecked.contains("`clear<float>` in whole.cu is CUDA C++ that only a"),
+        "{unchecked}"
+    );
     assert_eq!(program.signatures()[1].to_string(), "clear<float>(float *x)");
-    check_shift(cx, &program)?;
-    let saved = load(cx.device(), &program.save().to_bytes()?)?;
-    check_shift(cx, &saved)
+    let queue = cx.device().queue()?;
+    for program in [&program, &load(cx.device(), &program.save().to_bytes()?)?] {
+        check_shift(cx, program)?;
+        let mut x = queue.upload(&[1.0_f32, 2.0])?;
+        launch!(queue, program.kernel("clear<float>")?, Shape::grid(1).block(1), (&mut x,))?;
+        assert_eq!(queue.download(&x)?, [0.0, 2.0]);
+        let (shift, shape) = (program.kernel("shift")?, Shape::grid(1).block(3));
+        let past = launch!(queue, shift, shape, (Scale { by: 1.0 }, &mut x, 3_u32));
+        assert_fails(
+            past.and_then(|()| queue.finish()),
+            ErrorKind::Check,
+            &["whole.cu:32", "x[2]"],
+        );
+    }
+    Ok(())
 }
 
 fn host_refuses_what_only_a_gpu_has(cx: &Context) -> Outcome {
@@ -306,8 +398,8 @@ fn host_refuses_what_only_a_gpu_has(cx: &Context) -> Outcome {
         ("__global__ void k() {\n cub::BlockScan<int, 8> s; }", [":2:", "`cub::BlockScan`"]),
         ("__global__ void k(int *x) {\n k<<<1, 1>>>(x); }", [":2:", "`cuda` backend"]),
         (
-            "\ntexture<int, 1> t; __global__ void k(int *x) { *x = tex1D(t, 0); }",
-            [":2:", "CUDA 12"],
+            "__global__ void k(int *x) { float all[] = {1e30f};\n for (int it : all) *x = it; }",
+            [":2:", "write a cast"],
         ),
         ("\n#include \"settings.h\"\n__global__ void k() {}", [":2:", "cannot find `settings.h`"]),
         ("__global__ void k() {\n if (true { }", [":2:", "no partner"]),

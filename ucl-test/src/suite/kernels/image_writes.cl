@@ -10,6 +10,12 @@ __kernel void scale(__read_only image2d_t from, __write_only image2d_t to, float
     if (X < get_image_width(to) && Y < get_image_dim(to).y) put(to, (int2)(X, Y), by * read_imagef(from, (int2)(X, Y)));
 }
 
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+__kernel void halve(__read_only image2d_t from, __write_only image2d_t to) {
+    const half4 texel = read_imageh(from, (int2)(X, Y));
+    write_imageh(to, (int2)(X, Y), texel.wzyx * (half)0.5f);
+}
+
 __kernel void number(__write_only image3d_t volume, __write_only image1d_t line) {
     int4 size = get_image_dim(volume);
     write_imagei(volume, (int4)(X, Y, Z, 0), (int4)(X + size.x * (Y + size.y * Z), -size.z, size.w, get_image_depth(volume)));

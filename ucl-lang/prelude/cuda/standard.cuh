@@ -1,5 +1,5 @@
 // What each standard header adds to NVRTC, after a line that names it. The types are those that
-// libcu++ declares under NVRTC, so that a source can include both.
+// libcu++ declares under NVRTC, so that a source can include both. Away from CUDA, only its macros are read.
 
 // <stddef.h>
 #ifndef UCL_STDDEF_H
@@ -112,6 +112,7 @@ using ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t, ::uintmax_t, ::uintptr_t;
 #define HUGE_VALF INFINITY
 #define HUGE_VAL ((double)INFINITY)
 #define NAN __int_as_float(0x7fc00000)
+#define MAXFLOAT 0x1.fffffep127f
 #define M_E 2.718281828459045
 #define M_LOG2E 1.4426950408889634
 #define M_LOG10E 0.4342944819032518
