@@ -39,7 +39,10 @@ pub(crate) fn conversions(code: &str, headers: &str, options: &Options) -> Optio
         *flag != "-w" && !flag.starts_with("-W") && !flag.starts_with("-fdiagnostics")
     });
     let flags = Vec::from_iter(own.chain(FLAGS).chain(["-Wfloat-conversion"]));
-    Toolchain::find().ok()?.examine(&after_headers(code, headers), &flags)
+    // A compiler that is told to keep quiet would seem to have found none.
+    let source = after_headers(code, headers)
+        + "#line 1 \"<known>\"\nint ucl_known(float x) { return x; }\n";
+    Toolchain::find().ok()?.examine(&source, &flags).filter(|log| log.contains("<known>:1:"))
 }
 
 pub(crate) fn compile(program: &CppProgram, headers: &str, options: &Options) -> Result<Binary> {
@@ -71,6 +74,12 @@ pub(crate) fn compile(program: &CppProgram, headers: &str, options: &Options) ->
     let compiled = toolchain.compile(&source, !options.strict_math, &options)?;
 
     let refuse = |message: &str| Error::new(ErrorKind::Build, message).with_log(&compiled.log);
+    if !program.is_examined {
+        return Err(refuse(
+            "the compiler did not tell where floating-point numbers become integers; let CXX give \
+             warnings, with `-Wfloat-conversion`",
+        ));
+    }
     // Building is safe, so loading must run none of the user's code. A constructor may be empty,
     // which only an optimised build shows.
     let optimised = || {

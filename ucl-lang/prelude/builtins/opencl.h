@@ -39,11 +39,7 @@ inline void ucl_device_fence(uint flags) {
 }
 
 //: !ucl_clock
-#ifdef __x86_64__
 #define ucl_clock() ((long)__builtin_readcyclecounter())
-#else
-#define ucl_clock() this_device_has_no_clock
-#endif
 
 //: !ucl_from_half
 #define UCL_FROM_HALF(T, n) inline T##n ucl_from_half(ushort##n bits) { return vload_half##n(0, (const half *)&bits); }

@@ -63,7 +63,7 @@ template <class T> OWN T &&ucl_same(long, T &&x) { return static_cast<T &&>(x); 
         if constexpr (ucl_kind<R> == 'i') return result; \
         else return value sign b; \
     } \
-    template <class B> OWN auto operator sign(B &&b) const -> ucl_if<!ucl_kind<B>, decltype(+value sign static_cast<B &&>(b))> { \
+    template <class B> OWN auto operator sign(B &&b) const -> ucl_if<!ucl_kind<B>, decltype(value sign static_cast<B &&>(b))> { \
         return A(value) sign static_cast<B &&>(b); \
     }
 #define FITS (unsigned(b) < 8 * sizeof(R))

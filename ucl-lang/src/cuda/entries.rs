@@ -61,6 +61,8 @@ pub struct CppProgram {
     pub variables: Vec<String>,
     /// Whether it can reach `printf`.
     pub prints: bool,
+    /// Whether the compiler told of its conversions. If not, compiling it shows why, or else it must not run.
+    pub is_examined: bool,
     /// Why each kernel that was left out cannot run, by its name.
     pub refused: BTreeMap<String, String>,
     /// The front end's warnings.

@@ -226,13 +226,10 @@ fn adapt(
     let ask = |edits: &Edits<'_, '_>| {
         Ok(conversions(&format!("{start}{}\n}}\n", spell(edits, &positions, true)?)))
     };
-    let is_taken =
+    program.is_examined =
         program.is_empty() || conversions::saturate(&mut edits, graph, &syntax, ask, report)?;
-    // The build then tells the errors at the user's lines.
-    let doubt = if is_taken { "" } else { "#error conversions cannot be examined\n" };
     let own = spell(&edits, &positions, false)?;
-    program.code =
-        [&start, &own, "\n#line 1 \"<ucl entry points>\"\n}\n", doubt, &questions].concat();
+    program.code = [&start, &own, "\n#line 1 \"<ucl entry points>\"\n}\n", &questions].concat();
     Ok(program)
 }
 

@@ -10,7 +10,7 @@ use crate::tree::{
     Callee, Expr, ExprKind, Features, Rewrite, Stmt, StmtKind, Variable, VariableId,
 };
 use crate::types::{Kind, Qualifiers, Space, Type};
-use crate::{Scalar, builtins};
+use crate::{Driver, Scalar, builtins};
 
 impl<'a> Checker<'a, '_> {
     /// The overloads of one of CUDA's functions, as text.
@@ -24,11 +24,10 @@ impl<'a> Checker<'a, '_> {
         self.helpers.is_open && (name.starts_with("ucl_") || builtins::is_function(name))
     }
 
-    /// Whether this is OpenCL, on NVIDIA's driver or on one that lets Clang read an x86's counter.
+    /// Whether this is an OpenCL whose compiler can read a counter.
     pub fn has_clock(&self) -> bool {
-        let is_intels = self.target.extensions.iter().any(|it| it.starts_with("cl_intel_exec_by"));
-        let is_on_x86 = cfg!(target_arch = "x86_64") && self.target.warp_width == 1 && !is_intels;
-        self.is_opencl() && (self.target.is_nvidia_opencl() || is_on_x86)
+        self.target.is_nvidia_opencl()
+            || cfg!(target_arch = "x86_64") && self.target.driver == Driver::PoclCpu
     }
 
     /// The library's array with a word for each item of a block, if that is what `name` is.

@@ -170,9 +170,7 @@ fn clock_advances(cx: &Context) -> Outcome {
             for (int turn = 0; turn < 100000000 && *ticks < 1000; ++turn) *ticks = clock64() - first;
         }";
     let built = cx.device().program(&source("clock.cu", text)).build();
-    let lacks = built.as_ref().is_err_and(|it| {
-        ["is a clock", "has_no_clock"].iter().any(|why| it.to_string().contains(why))
-    });
+    let lacks = built.as_ref().is_err_and(|it| it.to_string().contains("is a clock"));
     cx.skip_unless(!(lacks && cx.is_on("opencl")), "its OpenCL C has no clock")?;
     let mut ticks = cx.queue().zeros::<i64>(1)?;
     launch!(cx.queue(), built?.kernel("wait")?, Shape::exact(1), (&mut ticks,))?;
