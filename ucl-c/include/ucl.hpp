@@ -414,6 +414,15 @@ shape shape_of(uint32_t counting, Extents... extents) {
 }
 }  // namespace detail
 
+// The lengths of a Fourier transform: integers of any types in braces, or a vector.
+struct fft_lengths {
+  std::vector<size_t> all;
+
+  template <class... Lengths, class = std::enable_if_t<(std::is_integral_v<Lengths> && ...)>>
+  fft_lengths(Lengths... lengths) : all{static_cast<size_t>(lengths)...} {}
+  fft_lengths(std::vector<size_t> lengths) : all(std::move(lengths)) {}
+};
+
 // At least so many items, exactly so many, or so many blocks, in 1 to 3 dimensions.
 template <class... Extents>
 shape covering(Extents... items) {
@@ -743,12 +752,13 @@ class target : public handle<ucl_target> {
   }
 
   // Fourier transforms, with UCL_FFT_ flags. The lengths are those of one signal, the slowest first.
-  void fft(std::initializer_list<size_t> lengths, const any_view &from, const any_view &to, uint32_t flags = 0) const {
-    check(ucl_fft(get(), flags, lengths.begin(), lengths.size(), from.get(), to.get()));
+  void fft(const fft_lengths &lengths, const any_view &from, const any_view &to, uint32_t flags = 0) const {
+    check(ucl_fft(get(), flags, lengths.all.data(), lengths.all.size(), from.get(), to.get()));
   }
   template <class Signal>
-  std::string fft_plan(std::initializer_list<size_t> lengths, size_t batch = 1, uint32_t flags = 0) const {
-    return detail::result<const char *>(ucl_fft_plan, get(), flags, lengths.begin(), lengths.size(), type_of<Signal>(), batch);
+  std::string fft_plan(const fft_lengths &lengths, size_t batch = 1, uint32_t flags = 0) const {
+    return detail::result<const char *>(ucl_fft_plan, get(), flags, lengths.all.data(), lengths.all.size(),
+                                        type_of<Signal>(), batch);
   }
 
   // The built-in algorithms that do not wait. `op` is a UCL_OP_ constant, and `flags` has UCL_ALGO_ ones.

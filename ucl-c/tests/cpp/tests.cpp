@@ -420,11 +420,12 @@ TEST(random_numbers_and_reproducible_sums_are_known) {
 TEST(complex_numbers_are_transformed_in_place) {
   using complex = std::complex<float>;
   auto x = queue.upload<complex>({{1, 0}, {0, 1}, {2, 0}, {0, 0}});
-  queue.fft({2, 2}, x, x);
+  int rows = 2;
+  queue.fft({rows, x.size() / 2}, x, x);
   REQUIRE(queue.download(x) == std::vector<complex>{{3, 1}, {3, -1}, {-1, 1}, {-1, -1}});
   queue.fft({2}, x, x, UCL_FFT_INVERSE);
   REQUIRE(queue.download(x) == std::vector<complex>{{3, 0}, {0, 1}, {-1, 0}, {0, 1}});
-  REQUIRE(!queue.fft_plan<complex>({2, 2}).empty());
+  REQUIRE(!queue.fft_plan<complex>(std::vector<size_t>{2, 2}).empty());
   THROWS(INVALID, "has 4 elements", queue.fft({3}, x, x));
 }
 

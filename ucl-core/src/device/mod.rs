@@ -2,12 +2,14 @@
 
 mod kept;
 mod pool;
+mod recent;
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
 use kept::Kept;
 pub use pool::Pool;
+pub(crate) use recent::Recent;
 
 use crate::backend::Checking;
 use crate::caller::{in_host_function, is_forked, require_free_caller};
@@ -40,6 +42,8 @@ pub(crate) struct DeviceState {
     pub pools: Arc<Pools>,
     pub staging: Arc<Staging>,
     pub kept_programs: Kept,
+    /// The plans of the backend's library for transforms.
+    pub plans: Recent,
     pub default_queue: Mutex<Option<Arc<QueueState>>>,
     pub null_queue: Mutex<Option<Arc<QueueState>>>,
     pub peer_queue: Mutex<Option<Arc<QueueState>>>,
@@ -75,6 +79,7 @@ impl Device {
             timeline,
             pools,
             kept_programs: Kept::default(),
+            plans: Recent::default(),
             default_queue: Mutex::default(),
             null_queue: Mutex::default(),
             peer_queue: Mutex::default(),
@@ -152,7 +157,7 @@ impl Device {
 
 impl Drop for DeviceState {
     fn drop(&mut self) {
-        drop(std::mem::take(&mut self.kept_programs));
+        drop((std::mem::take(&mut self.kept_programs), std::mem::take(&mut self.plans)));
         let queues = [&mut self.default_queue, &mut self.null_queue, &mut self.peer_queue]
             .map(|queue| crate::sync::exclusive(queue).take());
         // These must outlive the work, so they leak if no thread can see it out.

@@ -16,7 +16,7 @@ use submit::Sealed;
 pub use submit::Submit;
 
 use crate::caller::require_free_caller;
-use crate::queue::Recent;
+use crate::device::Recent;
 use crate::sync::{exclusive, lock};
 use crate::{
     Arg, Args, BoundKernel, Buffer, Device, Error, Kernel, Memory, MemoryMut, Queue, Result, Shape,

@@ -5,15 +5,17 @@ use std::sync::Arc;
 use crate::backend::{self, Access, Command, FftProblem, Transform};
 use crate::caller::require_free_caller;
 use crate::memory::Region;
+use crate::order::Timeline;
 use crate::trace::Label;
 use crate::{Device, Error, Queue, Result};
 
 /// A plan of a backend's own library, on which `ucl::fft` builds.
 #[derive(Clone)]
-pub struct LibraryFft(Arc<Planned>);
+pub struct LibraryFft(Arc<Planned>, Device);
 
+/// It does not keep its device open, so the device can keep it for all queues and graphs.
 struct Planned {
-    device: Device,
+    timeline: Arc<Timeline>,
     /// Its name in traces and in reports of faults.
     name: Arc<str>,
     plan: std::mem::ManuallyDrop<Arc<dyn backend::Fft>>,
@@ -26,10 +28,15 @@ impl LibraryFft {
     /// As for that.
     pub unsafe fn new(device: &Device, problem: FftProblem<'_>) -> Result<Self> {
         require_free_caller()?;
-        // SAFETY: the caller's promise.
-        let plan = unsafe { device.0.backend.fft(problem) }.map_err(|it| device.explain(it))?;
-        let (name, plan) = (plan.library().into(), std::mem::ManuallyDrop::new(plan));
-        Ok(Self(Arc::new(Planned { device: device.clone(), name, plan })))
+        let FftProblem { lengths, batch, is_double, is_real, is_inverse, scale } = problem;
+        let key = (lengths.to_vec(), batch, is_double, is_real, is_inverse, scale);
+        let planned = device.0.plans.get(key, || {
+            // SAFETY: the caller's promise.
+            let plan = unsafe { device.0.backend.fft(problem) }.map_err(|it| device.explain(it))?;
+            let (name, plan) = (plan.library().into(), std::mem::ManuallyDrop::new(plan));
+            Ok(Planned { timeline: device.0.timeline.clone(), name, plan })
+        })?;
+        Ok(Self(planned, device.clone()))
     }
 
     /// What the library tells of it.
@@ -44,7 +51,7 @@ impl LibraryFft {
     /// Checks the input, the output and the work area, and gives the command for them.
     pub(crate) fn command<'a>(&'a self, memory: [Region<'a>; 3]) -> Result<Command<'a>> {
         for region in memory {
-            self.0.device.require_same(region.device(), "the memory")?;
+            self.1.require_same(region.device(), "the memory")?;
             if region.is_pinned() {
                 return Err(Error::invalid("pinned memory is the host's; copy it to a buffer"));
             }
@@ -81,6 +88,6 @@ impl Drop for Planned {
     fn drop(&mut self) {
         // SAFETY: nothing reads the plan after this.
         let plan = unsafe { std::mem::ManuallyDrop::take(&mut self.plan) };
-        self.device.0.timeline.release_after(None, plan);
+        self.timeline.release_after(None, plan);
     }
 }

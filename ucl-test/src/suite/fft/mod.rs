@@ -248,6 +248,11 @@ fn later_calls_neither_plan_nor_allocate(cx: &Context) -> Outcome {
             "{calls:?}"
         );
     }
+    if has_library(cx)? {
+        let (other, fft) = (queue.device().queue()?, Fft::new([6, 34]));
+        let (plan, calls) = recording.calls_during(|| fft.plan(&other, data_type::<f32>(), 1));
+        assert!(plan.is_ok() && calls.iter().all(|it| it.call != Call::Load), "{calls:?}");
+    }
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-//! The values that a queue or a graph has used last.
+//! The values that a device, a queue or a graph has used last.
 
 use std::any::Any;
 use std::sync::{Arc, Mutex};
