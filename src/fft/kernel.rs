@@ -20,8 +20,8 @@ pub(super) enum Code {
 
 impl Code {
     /// How many elements an item loads at once.
-    pub fn held(self, sample: Sample) -> usize {
-        if self == Self::Rearrange || sample.is_double { 4 } else { 8 }
+    pub fn held(self) -> usize {
+        if self == Self::Rearrange { 4 } else { 8 }
     }
 
     pub fn kernel(self, device: &Device, sample: Sample) -> Result<Kernel> {
@@ -36,7 +36,7 @@ impl Code {
             let macros = [
                 format!("REAL {real}"),
                 format!("COMPLEX {real}2"),
-                format!("HELD {}", self.held(sample)),
+                format!("HELD {}", self.held()),
                 format!("RADIX {radix}"),
                 format!("GENERAL {}", u8::from(is_general)),
             ];

@@ -29,7 +29,7 @@ const LINE_BYTES: usize = 128;
 const LONGEST_COLUMN: usize = 1024;
 
 /// A block takes more columns only up to this size.
-const TILE_BYTES: usize = 64 << 10;
+const TILE_BYTES: usize = 32 << 10;
 
 /// A GPU's blocks have so many items, or fewer if there would be too few blocks.
 const GPU_BLOCK: usize = 128;
@@ -156,7 +156,7 @@ impl<'a> Passes<'a> {
         let (strides, banks) =
             ([pass.others * inner, done * inner], BANK_BYTES / self.sample.size());
         let (radix, code) = self.code(pass);
-        let (stages, held) = (Stages::new(len, radix, banks), code.held(self.sample));
+        let (stages, held) = (Stages::new(len, radix, banks), code.held());
         let kernel = code.kernel(self.queue.device(), self.sample)?;
         let (lines, items) =
             self.block(&kernel, pass, radix, strides[0] == 1, stages.extent() + banks);

@@ -61,7 +61,7 @@ impl Rearranging {
         let kernel = Code::Rearrange.kernel(device, sample)?;
         let wanted = if device.info().kind == DeviceKind::Cpu { 64 } else { 256 };
         let block = wanted.min(kernel.resources().largest_block).min(device.info().max_block[0]);
-        let shape = Shape::grid(count.div_ceil(block * Code::Rearrange.held(sample))).block(block);
+        let shape = Shape::grid(count.div_ceil(block * Code::Rearrange.held())).block(block);
         let layout = layout(&Self { lengths: problem.lengths.map(|len| len as u32), ..self })?;
         let bytes = count * sample.size() / if self.mode == Mode::Narrow as u32 { 2 } else { 1 };
         let stays = self.mode == Mode::Multiply as u32 && self.sizes[0] == self.sizes[1];
