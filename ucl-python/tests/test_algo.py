@@ -108,6 +108,8 @@ def test_what_numpy_would_read_otherwise_is_refused() -> None:
     for mask in ([True, False], np.array([True, False])):
         with pytest.raises(ucl.ArgumentError, match="use `compact`"):
             algo.gather(np.arange(2), mask)
+        with pytest.raises(ucl.ArgumentError, match="use `compact`"):
+            algo.scatter_add(np.ones(2), mask, np.zeros(2))
     with pytest.raises(TypeError, match="has no `==`"):
         assert ucl.zeros(1) == 0
 

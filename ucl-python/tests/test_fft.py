@@ -105,3 +105,10 @@ def test_misuse_is_refused() -> None:
             call()  # type: ignore[no-untyped-call]
     with pytest.raises(ValueError, match="'ortho'"):
         ucl.fft.fft(x, norm="unitary")
+
+
+def test_the_interior_of_a_grid_is_transformed_along_any_axis() -> None:
+    grid = np.arange(20.0).reshape(4, 5) ** 2
+    for axis in (0, 1):
+        found = ucl.fft.fft(ucl.asarray(grid)[1:, 1:4], axis=axis)
+        assert np.allclose(found.numpy(), np.fft.fft(grid[1:, 1:4], axis=axis))

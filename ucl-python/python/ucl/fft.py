@@ -71,6 +71,10 @@ def _gathering(axes: int, x: str, y: str) -> Map:
 
 def _gather(call: Call, x: Array, order: Sequence[int], result: Array) -> Array:
     """Puts the axes of `x` in that order, cuts them short or pads them, and converts the numbers."""
+    if x._strides:
+        packed = _scratch(call, x.shape, x.dtype)
+        packed.set(x, queue=call.on)
+        x = packed
     strides = row_major(x.shape, 1)
     axes = [(length, x.shape[axis], strides[axis]) for length, axis in zip(result.shape, order)]
     numbers = [np.uint64(it) for axis in reversed(axes) for it in axis]

@@ -11,6 +11,7 @@ from .. import _ucl
 from .._array import Array, Lengths, Storage, lengths_of
 from .._device import Device, Queue, queue_for
 from ._calls import _begin, _On, _output
+from ._segments import _indices
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -19,10 +20,11 @@ if TYPE_CHECKING:
 def scatter_add(x: Any, indices: Any, out: Any, *, queue: _On = None) -> None:
     """`np.add.at(out.flat, indices, x)` for floats, with the same bits on every backend.
 
-    An index that is negative or too great is an error, and so is a term that is not finite.
+    An index that is negative or too great is an error, and so is a term that is not finite. Each
+    term is rounded to about 2**-52 of the largest of all, whatever its cell.
     """
     call = _begin("scatter_add", queue, (x, indices, out))
-    sums, places = call.array(out, True), call.array(indices, False, np.dtype(np.int64))
+    sums, places = call.array(out, True), _indices(call, indices)
     terms = call.array(x, False, sums.dtype)
     call.run(lambda: _ucl.scatter_add(call.on, terms, places, sums))
 
