@@ -60,6 +60,14 @@ cross() {
     cargo+=(-p ucl-test --target "$1" --config "target.$1.linker = '$2'")
 }
 
+make_debian_13() {
+    apt-get update -qq
+    local mirror
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+    mmdebstrap --quiet --variant=extract --aptopt='APT::Default-Release "trixie-backports"' --include="$1" \
+        trixie "$home/$target" "deb $mirror trixie main" "deb $mirror trixie-backports main"
+}
+
 # Wine 8 lacks the library from which Rust takes random numbers.
 make_wine_prefix() {
     WINEDLLOVERRIDES=mscoree,mshtml= wineboot --init
@@ -92,10 +100,9 @@ pocl5 | pocl7)
     on_opencl "$home/$target/etc/OpenCL/vendors"
     ;;
 rusticl)
-    # Debian 12's Mesa is too old, so the suite sees Debian 13's /usr.
+    # Only the backports for Debian 13 have a Mesa that is new enough, so the suite sees that /usr.
     debian mmdebstrap bubblewrap debian-archive-keyring
-    once rusticl mmdebstrap --quiet --variant=extract trixie "$home/rusticl" \
-        --include=mesa-opencl-icd,ocl-icd-libopencl1,dash,coreutils,g++
+    once rusticl make_debian_13 mesa-opencl-icd,ocl-icd-libopencl1,dash,coreutils,g++
     on_opencl "$home/rusticl/etc/OpenCL/vendors/rusticl.icd"
     export RUSTICL_ENABLE=llvmpipe RUSTICL_FEATURES=fp64 CXX=g++
     through bwrap --dev-bind / / --ro-bind "$home/rusticl/usr" /usr

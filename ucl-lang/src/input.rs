@@ -101,6 +101,8 @@ pub enum Driver {
     PoclCpu,
     /// Intel's CPU runtime.
     IntelCpu,
+    /// Mesa's rusticl.
+    Rusticl,
 }
 
 /// What portable source may assume about the device that it is built for.

@@ -194,6 +194,11 @@ impl Buffer {
         if self.context.facts.pocl_cpu { self.in_whole(offset) } else { Ok((self.raw(), offset)) }
     }
 
+    /// Whether the driver copies a rectangle from one buffer to another rightly.
+    pub(crate) fn copies_rectangles(&self) -> bool {
+        self.context.facts.driver != backend::Driver::Rusticl
+    }
+
     /// The sub-buffer, if one is needed, and the offset by which a fill names some bytes. NVIDIA's
     /// driver counts a fill's bytes from the start of its `cl_mem` in an `int`.
     pub(crate) fn for_fill(

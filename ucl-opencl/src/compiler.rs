@@ -3,7 +3,7 @@
 use std::ffi::CString;
 use std::sync::Arc;
 
-use ucl_core::backend::{self, Binary, Checking, Options, Target, Translation, Unit};
+use ucl_core::backend::{self, Binary, Checking, Driver, Options, Target, Translation, Unit};
 use ucl_core::{Error, ErrorKind, Result};
 
 use crate::context::Context;
@@ -60,8 +60,9 @@ impl Compiler {
         }
         if options.debug {
             flags.push("-cl-opt-disable");
-            // `-g` came with OpenCL C 2.0, which NVIDIA's driver lacks.
-            flags.extend((facts.version >= (2, 0) && !facts.nvidia).then_some("-g"));
+            // `-g` came with OpenCL C 2.0, which these two drivers lack.
+            let lacks = facts.nvidia || facts.driver == Driver::Rusticl;
+            flags.extend((facts.version >= (2, 0) && !lacks).then_some("-g"));
         }
         Ok(CString::new(flags.join(" ")).unwrap_or_default())
     }

@@ -68,6 +68,10 @@ pub(crate) unsafe fn copy(
     rows: usize,
 ) -> Result<()> {
     let on_device = matches!((from, to), (Place::Device { .. }, Place::Device { .. }));
+    let takes_rectangles = match from {
+        Place::Device { buffer, .. } if on_device => Buffer::of(buffer)?.copies_rectangles(),
+        _ => true,
+    };
     let side = if on_device && rows > 1 { Side::for_rectangle } else { Side::new };
     let (from, to) = (side(from)?, side(to)?);
     if from.on_host && to.on_host {
@@ -78,13 +82,18 @@ pub(crate) unsafe fn copy(
         if rows == 1 || (from.pitch == width && to.pitch == width) {
             return copy_line(queue, from, to, width * rows);
         }
+        let by_rows =
+            || (0..rows).try_for_each(|row| copy_line(queue, from.row(row), to.row(row), width));
+        if !takes_rectangles {
+            return by_rows();
+        }
         match copy_rectangle(queue, from, to, [width, rows, 1]) {
             // A rectangle may not have two pitches in one buffer, and some drivers count the
             // padding after a row as part of it.
             Err(error)
                 if matches!(status(&error), Some(CL_INVALID_VALUE | CL_MEM_COPY_OVERLAP)) =>
             {
-                (0..rows).try_for_each(|row| copy_line(queue, from.row(row), to.row(row), width))
+                by_rows()
             }
             result => result,
         }

@@ -31,7 +31,7 @@ pub(crate) struct Facts {
     pub(crate) nvidia: bool,
     /// PoCL on the CPU, where a buffer is host memory that stays in place.
     pub(crate) pocl_cpu: bool,
-    intel_cpu: bool,
+    pub(crate) driver: Driver,
     /// Oclgrind, which is not thread-safe, and runs the work on each thread that flushes or waits.
     pub(crate) simulator: bool,
     pub(crate) little_endian: bool,
@@ -53,8 +53,7 @@ impl Facts {
         target.warp_width = info.warp_width;
         target.max_block_items = info.max_block_items;
         target.rounds_division = self.exact_division;
-        let drivers = [(self.pocl_cpu, Driver::PoclCpu), (self.intel_cpu, Driver::IntelCpu)];
-        target.driver = drivers.into_iter().find(|it| it.0).map_or(Driver::Other, |it| it.1);
+        target.driver = self.driver;
         if self.nvidia {
             target.sub_group_widths = vec![info.warp_width];
         } else if self.has("cl_intel_subgroups") && !self.pocl_cpu {
@@ -159,15 +158,21 @@ fn describe(platform: Shared, label: &str, device: Shared) -> Result<Listed> {
         _ => DeviceKind::Other,
     };
     let version = version(&text(CL_DEVICE_VERSION)?).unwrap_or((1, 2));
+    let driver = driver(label, &info)?;
+    let mut extensions =
+        Vec::from_iter(text(CL_DEVICE_EXTENSIONS)?.split_whitespace().map(String::from));
+    // On the CPU, rusticl's `double` is an experiment whose math is far off.
+    let is_experiment = driver == Driver::Rusticl && info.kind == DeviceKind::Cpu;
+    extensions.retain(|name| !(is_experiment && name == "cl_khr_fp64"));
     let facts = Facts {
         platform,
         device,
         identity: format!("{label}, {}, {}", info.name, info.driver_version),
-        extensions: text(CL_DEVICE_EXTENSIONS)?.split_whitespace().map(String::from).collect(),
+        extensions,
         version,
         nvidia: int(CL_DEVICE_VENDOR_ID)? == NVIDIA && label.starts_with("NVIDIA"),
-        pocl_cpu: info.kind == DeviceKind::Cpu && label.starts_with("Portable Computing Language"),
-        intel_cpu: info.kind == DeviceKind::Cpu && label.starts_with("Intel(R) "),
+        pocl_cpu: driver == Driver::PoclCpu,
+        driver,
         simulator: label.starts_with("Oclgrind"),
         little_endian: int(CL_DEVICE_ENDIAN_LITTLE)? != 0,
         svm: version >= (2, 0)
@@ -195,7 +200,8 @@ fn describe(platform: Shared, label: &str, device: Shared) -> Result<Listed> {
     info.max_local_memory = long(CL_DEVICE_LOCAL_MEM_SIZE)? as usize;
     info.memory_cache = long(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE).unwrap_or(0);
     info.max_constant_memory = long(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE)?;
-    let images = int(CL_DEVICE_IMAGE_SUPPORT)? != 0;
+    // Rusticl loses rows of an image that it copies, and samples the border wrongly.
+    let images = int(CL_DEVICE_IMAGE_SUPPORT)? != 0 && driver != Driver::Rusticl;
     if images {
         info.max_texture = size(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE).unwrap_or(0);
         info.max_image = [size(CL_DEVICE_IMAGE2D_MAX_WIDTH)?, size(CL_DEVICE_IMAGE2D_MAX_HEIGHT)?];
@@ -226,8 +232,45 @@ fn describe(platform: Shared, label: &str, device: Shared) -> Result<Listed> {
     Ok(Listed { info, facts: Ok(facts) })
 }
 
-/// Reads `OpenCL <major>.<minor> <anything>`.
+/// Tells a driver by its platform's `label`, and refuses one that cannot be trusted.
+fn driver(label: &str, info: &DeviceInfo) -> Result<Driver> {
+    let on_cpu = |name| info.kind == DeviceKind::Cpu && label.starts_with(name);
+    if on_cpu("Portable Computing Language") {
+        Ok(Driver::PoclCpu)
+    } else if on_cpu("Intel(R) ") {
+        Ok(Driver::IntelCpu)
+    } else if !label.starts_with("rusticl") {
+        Ok(Driver::Other)
+    } else if version(&info.driver_version) >= Some((26, 1)) {
+        Ok(Driver::Rusticl)
+    } else {
+        let message = format!(
+            "Mesa {} may lose the fields of a struct that a kernel copies; install Mesa 26.1 or \
+             later, or use another device",
+            info.driver_version
+        );
+        Err(Error::new(ErrorKind::Unavailable, message))
+    }
+}
+
+/// Reads the first `<major>.<minor>`, as in `OpenCL 3.0 PoCL` or `26.1.6-1`.
 fn version(text: &str) -> Option<(u32, u32)> {
-    let (major, minor) = text.split_whitespace().nth(1)?.split_once('.')?;
-    Some((major.parse().ok()?, minor.parse().ok()?))
+    let mut numbers = text.split(|c: char| !c.is_ascii_digit()).filter_map(|it| it.parse().ok());
+    numbers.next().zip(numbers.next())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rusticl_is_refused_before_mesa_26_1() {
+        let of = |version: &str| {
+            let mut info = DeviceInfo::default();
+            info.driver_version = version.into();
+            driver("rusticl OpenCL 3.0", &info).ok()
+        };
+        let (old, new) = (["25.0.7-2+deb13u1", "26.0.8", ""], ["26.1.6-1~bpo13+1", "27.0.0"]);
+        assert_eq!((old.map(of), new.map(of)), ([None; 3], [Some(Driver::Rusticl); 2]));
+    }
 }

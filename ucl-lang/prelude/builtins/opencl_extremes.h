@@ -23,21 +23,31 @@ UCL_WIDTHS(UCL_MAD_SATS, long)
 
 //: !normalize | real | take_over
 // Drivers go wrong on zeros, on a scalar NaN, and on an infinite lane.
-inline $T ucl_normalize($T x) { return x > 0 ? 1 : x < 0 ? -1 : x; }
+inline $T ucl_normalize($T x) { return isnan(x) ? x : copysign(x == 0 ? ($T)0 : ($T)1, x); }
 #define UCL_NORMALIZE(T, n) \
     inline T##n ucl_normalize(T##n x) { \
         T##n zero = 0, one = 1; \
-        if (any(isinf(x))) x = isinf(x) ? copysign(one, x) : zero * x; \
-        return all(x == zero) ? x : normalize(x); \
+        if (any(isinf(x))) x = isnan(x) ? x : copysign(isinf(x) ? one : zero, x); \
+        return all(x == zero) ? x : copysign(normalize(x), x); \
     }
 UCL_NORMALIZE($T, 2) UCL_NORMALIZE($T, 3) UCL_NORMALIZE($T, 4)
 
+//: !sign | real | take_over
+// Drivers turn -0 into 0.
+#define UCL_SIGN(T, n) inline T##n ucl_sign(T##n x) { return isnan(x) ? (T##n)0 : copysign(sign(x), x); }
+UCL_WIDTHS(UCL_SIGN, $T)
+
 //: +convert_scalar +convert_vector
-// Drivers saturate a NaN to 0 only between some types.
-#define UCL_FROM(T, value) inline $T$width ucl_$N(T x) { return $N(value); }
-UCL_FROM(char$width, x) UCL_FROM(uchar$width, x) UCL_FROM(short$width, x) UCL_FROM(ushort$width, x)
-UCL_FROM(int$width, x) UCL_FROM(uint$width, x) UCL_FROM(long$width, x) UCL_FROM(ulong$width, x)
-UCL_FROM(float$width, isnan(x) ? (float$width)0 : x) UCL_FROM(double$width, isnan(x) ? (double$width)0 : x)
-#undef UCL_FROM
+// Drivers saturate a NaN to 0 only between some types, and lack some rounding modes for integers.
+#define UCL_FROM_WHOLE(T) inline $T$width ucl_$N(T x) { return convert_$T$width_sat(x); }
+#define UCL_FROM_REAL(T) inline $T$width ucl_$N(T x) { return $N(isnan(x) ? (T)0 : x); }
+UCL_FROM_WHOLE(char$width) UCL_FROM_WHOLE(short$width) UCL_FROM_WHOLE(int$width) UCL_FROM_WHOLE(long$width)
+UCL_FROM_WHOLE(uchar$width) UCL_FROM_WHOLE(ushort$width) UCL_FROM_WHOLE(uint$width) UCL_FROM_WHOLE(ulong$width)
+UCL_FROM_REAL(float$width)
+#ifdef cl_khr_fp64
+UCL_FROM_REAL(double$width)
+#endif
+#undef UCL_FROM_WHOLE
+#undef UCL_FROM_REAL
 #undef $N
 #define $N ucl_$N

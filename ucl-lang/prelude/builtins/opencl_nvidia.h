@@ -40,8 +40,3 @@ inline size_t ucl_get_global_size(uint axis) { return get_num_groups(axis) * get
     UCL_SMOOTHSTEP(T, T) UCL_BOTH_EDGES(T, 2) UCL_BOTH_EDGES(T, 3) \
     UCL_BOTH_EDGES(T, 4) UCL_BOTH_EDGES(T, 8) UCL_BOTH_EDGES(T, 16)
 UCL_SMOOTHSTEPS(float) UCL_SMOOTHSTEPS(double)
-
-//: !sign | real | take_over
-// The driver's turns -0 into 0.
-#define UCL_SIGN(T, n) inline T##n ucl_sign(T##n x) { return x == (T##n)0 ? x : sign(x); }
-UCL_WIDTHS(UCL_SIGN, $T)

@@ -56,6 +56,7 @@ const SLOTS: &[&str] = files!("sub_group", "sub_group_places", "sub_group_slots"
 const OPENCL: &[&str] = files!("opencl", "opencl_images", "opencl_repairs");
 const NVIDIA_REPAIRS: &[&str] = files!("opencl_extremes", "opencl_nvidia");
 const INTEL_REPAIRS: &[&str] = files!("opencl_extremes", "opencl_intel");
+const RUSTICL_REPAIRS: &[&str] = files!("opencl_extremes", "opencl_rusticl");
 
 #[derive(Clone, Copy)]
 struct Section {
@@ -80,8 +81,8 @@ impl Library {
         static NVIDIA_OPENCL: LazyLock<Library> = LazyLock::new(|| {
             Library::read(Dialect::OpenCl, &[OPENCL, EVERYWHERE, PTX, NVIDIA_REPAIRS])
         });
-        static OTHER_OPENCL: [[OnceLock<Library>; 2]; 3] =
-            [const { [const { OnceLock::new() }; 2] }; 3];
+        static OTHER_OPENCL: [[OnceLock<Library>; 2]; 4] =
+            [const { [const { OnceLock::new() }; 2] }; 4];
         match target.dialect {
             Dialect::Cuda => &CUDA,
             Dialect::Host => Self::of_host(),
@@ -89,6 +90,7 @@ impl Library {
             Dialect::OpenCl => {
                 let repairs = match target.driver {
                     Driver::IntelCpu => INTEL_REPAIRS,
+                    Driver::Rusticl => RUSTICL_REPAIRS,
                     Driver::PoclCpu | Driver::Other => &[],
                 };
                 let is_intel = exchange == Exchange::Intel;

@@ -15,6 +15,7 @@ mod halves;
 mod images;
 mod inline;
 mod jumps;
+mod lacks;
 mod large_local;
 mod local_atomics;
 mod narrow;
@@ -81,6 +82,7 @@ pub(crate) fn run(
     let waits = is_watched.then(|| shadow::watch_waits(module, report));
     sub_groups::lower(module, target, report)?;
     if target.dialect == Dialect::OpenCl {
+        lacks::refuse(module, target, report)?;
         emulation::check(module, report)?;
         if target.driver == Driver::PoclCpu {
             uneven_loops::even_out(module, report)?;

@@ -150,3 +150,21 @@ fn integers_are_not_blended() {
     ];
     assert_all_refused(before, &cases.map(|text| (text, "`CLK_FILTER_NEAREST`")), "}");
 }
+
+#[test]
+fn what_rusticl_lacks_or_gets_wrong_is_refused_with_its_line() {
+    let mut target = ucl_lang::Target::new(Dialect::OpenCl);
+    target.driver = ucl_lang::Driver::Rusticl;
+    target.extensions.retain(|name| !name.contains("int64"));
+    let translate = |parameter: &str, statement: &str| {
+        let text = format!(
+            "struct __attribute__((packed)) P {{ char c; int i; }}; struct Q {{ struct P p[2]; }};
+             kernel void k(global long *x, {parameter}) {{\n{statement} }}"
+        );
+        ucl_lang::translate(&crate::sources(&[("k.cl", &text)]), &Default::default(), &target)
+    };
+    assert_refused(translate("struct Q q", "*x = q.p[1].i;"), &["k.cl:2", "packed", "buffer"]);
+    assert_refused(translate("float f", "*x = tgamma(f);"), &["k.cl:3", "`tgamma`"]);
+    assert_refused(translate("int n", "atom_add(x, n);"), &["k.cl:3", "64-bit atomics"]);
+    translate("global struct Q *q", "atomic_add((global int *)x, q->p[1].i);").unwrap();
+}

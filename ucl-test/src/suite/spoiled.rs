@@ -329,7 +329,11 @@ fn failure_is_printed_at_exit_if_nothing_waited(cx: &Context) -> Outcome {
     if role == "waited" {
         assert_fails(queue.finish(), ErrorKind::User, &[]);
     }
-    std::process::exit(0)
+    // As a return from `main` does. On Windows, Rust's own `exit` runs no handlers.
+    unsafe extern "C" {
+        safe fn exit(status: std::ffi::c_int) -> !;
+    }
+    exit(0)
 }
 
 fn exit_does_not_wait_for_work_that_never_ends(cx: &Context) -> Outcome {

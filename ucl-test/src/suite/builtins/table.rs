@@ -7,6 +7,7 @@ use ucl::{Scalar, Shape};
 use super::mismatches::Mismatches;
 use super::samples::Row;
 use super::value::{Value, Want};
+use crate::known_faults::is_rusticl;
 use crate::suite::rules::rig::soaks;
 use crate::{Context, Outcome};
 
@@ -40,6 +41,16 @@ impl fmt::Display for Type {
 struct Trial {
     operands: Vec<Vec<Value>>,
     wanted: Vec<Want>,
+}
+
+impl Trial {
+    fn may_be_flushed(&self) -> bool {
+        let is_tiny = |x: f64| x != 0.0 && x.abs() < 2.0 * f64::from(f32::MIN_POSITIVE);
+        let wants_tiny =
+            |want: &Want| matches!(*want, Want::Real(x) | Want::Ulps(x, _) if is_tiny(x));
+        self.operands.iter().flatten().any(|it| it.scalar.is_float() && is_tiny(it.real()))
+            || self.wanted.iter().any(wants_tiny)
+    }
 }
 
 /// An expression over `x`, `y` and `z`. In it, `at_y` is the global address that `y` came from, and
@@ -150,10 +161,16 @@ impl Table {
     }
 
     /// Runs every trial, and fails with each expression that gave a wrong result.
-    pub(super) fn run(self, cx: &Context) -> Outcome {
+    pub(super) fn run(mut self, cx: &Context) -> Outcome {
+        self.checks.retain(|check| cx.info().fp64 || !check.code().contains("double"));
+        if is_rusticl(cx.info()) {
+            // It flushes subnormal numbers, as OpenCL allows, and the library refuses its `tgamma`.
+            self.checks.retain(|check| !check.expression.contains("tgamma"));
+            self.checks.iter_mut().for_each(|it| it.trials.retain(|it| !it.may_be_flushed()));
+        }
         let groups: Vec<&[Check]> = self.checks.chunks(CHECKS_PER_KERNEL).collect();
         let source: String = groups.iter().enumerate().map(|(i, g)| kernel(i, g)).collect();
-        let program = super::build(cx, &source)?;
+        let program = cx.build(&source)?;
         let queue = cx.queue();
         let mut mismatches = Mismatches::default();
         for (index, checks) in groups.into_iter().enumerate() {
