@@ -16,7 +16,7 @@ use super::number::Rounding;
 use super::order::{read_band, skip};
 use super::pieces::{PIECE_BYTES, Shaped, blocks};
 use super::refusal::{refusal, require, unreadable};
-use crate::{Buffer, DynType, Matrix, MemoryMut, Queue, Result, Scalar, TypeLayout};
+use crate::{Buffer, DynType, Matrix, MemoryMut, Queue, Result, Scalar, Submit, TypeLayout};
 
 /// A file in Fortran's order is read once for each band, which has this many bytes at least.
 const BAND_BYTES: usize = 64 << 20;
@@ -147,16 +147,26 @@ impl Stored {
     }
 
     /// Replaces the elements of a buffer, matrix or view of [its shape](Self::require_shape). Damaged
-    /// data and numbers that do not fit show only on the way, and leave `to` partly replaced.
+    /// data and numbers that do not fit show only on the way, and if some of `to` was written by
+    /// then, it is spoiled.
     pub fn load_into(&self, queue: &Queue, to: &mut (impl Shaped + MemoryMut)) -> Result<()> {
         let (element, shape) = to.type_and_shape();
         self.require_shape(element, &shape)?;
-        let mut all = to.byte_rows_mut();
-        self.read_as(element, &mut |start, piece| {
+        let (mut all, mut has_begun) = (to.byte_rows_mut(), false);
+        let outcome = self.read_as(element, &mut |start, piece| {
+            has_begun = true;
             blocks(start, piece.len(), all.columns()).try_for_each(|[rows, columns, place]| {
                 queue.write(&piece[place], &mut all.block_mut(rows, columns)?)
             })
-        })
+        });
+        if let Some(error) = outcome.as_ref().err().filter(|_| has_begun) {
+            // A queue of its own takes this failure, so that no later wait reports it again.
+            _ = queue.device().queue().and_then(|own| {
+                own.fail_if_set(&own.upload(&[1_u32])?, &mut all, error.clone())?;
+                own.finish()
+            });
+        }
+        outcome
     }
 
     /// Its elements, on the host.

@@ -133,12 +133,22 @@ impl Variant {
     /// A size that depends on macros, such as `4194304/PER`, as [`Source::evaluate`] finds it for
     /// `source` with these.
     pub fn evaluate(&self, source: &Source, formula: &str) -> Result<usize> {
+        self.apply_for(source, formula).evaluate(formula)
+    }
+
+    /// The same where a remainder is an error.
+    pub fn evaluate_exactly(&self, source: &Source, formula: &str) -> Result<usize> {
+        self.apply_for(source, formula).evaluate_exactly(formula)
+    }
+
+    /// Only the macros that `formula` names count as read.
+    fn apply_for(&self, source: &Source, formula: &str) -> Source {
         let words = formula.split(|c: char| !c.is_alphanumeric() && c != '_');
         words
             .filter(|word| self.defines.contains_key(*word))
             .for_each(|it| self.questions.note(it));
         let define = |all: Source, (name, value): (&String, &String)| all.define(name, value);
-        self.defines.iter().fold(source.clone(), define).evaluate(formula)
+        self.defines.iter().fold(source.clone(), define)
     }
 
     /// `shape` with this block, if there is one.

@@ -1603,7 +1603,7 @@ ucl_status ucl_archive_load(ucl_archive *archive,
                             ucl_buffer **buffer);
 
 // Replaces the elements of `to` with an array's. They have one shape, or one count if either has
-// fewer than two axes. Damaged data and numbers that do not fit leave `to` partly replaced.
+// fewer than two axes. After a failure on the way, the host has a part of it, and a buffer is spoiled.
 ucl_status ucl_archive_load_into(ucl_archive *archive,
                                  const char *name,
                                  ucl_queue *queue,

@@ -1150,7 +1150,9 @@ class data {
   }
   template <class T>
   static data value(T &&one) {
-    return at(&one);
+    data made = at(&one);
+    made.is_const_ |= !std::is_lvalue_reference_v<T>;
+    return made;
   }
 
   // Another shape, whose last axis varies fastest.
@@ -1233,7 +1235,7 @@ class archive : public handle<ucl_archive> {
     return detail::make<buffer<T>>(ucl_archive_load, get(), name.c_str(), on.get(), type_of<T>(), flags);
   }
   void load_into(const std::string &name, const data &to) const {
-    if (to.is_const_) throw error(UCL_ERROR_INVALID, "an array cannot be loaded into elements that are const");
+    if (to.is_const_) throw error(UCL_ERROR_INVALID, "an array cannot be loaded into elements that are const or temporary");
     check(ucl_archive_load_into(get(), name.c_str(), to.queue_, &to.raw_));
   }
   template <class T>

@@ -252,7 +252,7 @@ pub unsafe extern "C" fn ucl_archive_load(
 }
 
 /// Replaces the elements of `to` with an array's. They have one shape, or one count if either has
-/// fewer than two axes. Damaged data and numbers that do not fit leave `to` partly replaced.
+/// fewer than two axes. After a failure on the way, the host has a part of it, and a buffer is spoiled.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ucl_archive_load_into(
     archive: *mut ucl_archive,

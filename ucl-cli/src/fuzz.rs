@@ -10,6 +10,7 @@ use ucl::{DataType, Detail, Parameter, ParameterKind, Scalar, Signature};
 use ucl_harness::property::{Heap, Mutator, Rng, bounded_heap, check, pick};
 
 use crate::data::{self, Argument};
+use crate::sizes::Macros;
 use crate::{Cli, shield_number};
 
 #[global_allocator]
@@ -33,8 +34,9 @@ fn parse(
     parameter.layout =
         Some(ucl::type_layout::<Tagged>().clone()).filter(|_| data == ucl::data_type::<Tagged>());
     let signature = Signature::new("k", vec![parameter], Detail::Types);
-    let evaluate = |formula: &str| ucl::Source::from_text("").define("N", 3).evaluate(formula);
-    Ok(data::parse_all(&[&text.into()], &signature, MOST_BYTES, &evaluate)?.remove(0))
+    let source = ucl::Source::from_text("").define("N", 3);
+    let macros = Macros { source: &source, variant: &Default::default() };
+    Ok(data::parse_all(&[&text.into()], &signature, MOST_BYTES, macros)?.remove(0))
 }
 
 fn buffer(text: impl Into<OsString>, data: DataType) -> anyhow::Result<Array> {

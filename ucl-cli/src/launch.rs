@@ -12,7 +12,7 @@ use ucl::{
 use crate::data::{
     Argument, Elements, Image, Input, assign, input_of, name_of, parse_all, position_of,
 };
-use crate::sizes::{Evaluate, Formulas, formulas, with_extent};
+use crate::sizes::{Formulas, Macros, formulas, with_extent};
 
 const ARGUMENTS: &str = "\
 One for each parameter, in order or by name, as in nx=64:
@@ -53,28 +53,28 @@ pub struct LaunchOptions {
 
 impl LaunchOptions {
     /// The items, with no block.
-    pub fn shape(&self, evaluate: Evaluate<'_>) -> Result<Shape> {
-        let items = self.size.as_ref().or(self.cover.as_ref()).context("give --size or --cover")?;
-        let shape = with_extent!(items.lengths(evaluate)?, |items| match self.size {
-            Some(_) => Shape::exact(items),
-            None => Shape::covering(items),
-        });
+    pub fn shape(&self, macros: Macros<'_>) -> Result<Shape> {
+        let exactly = |formula: &str| macros.evaluate_exactly(formula);
+        let shape = match (&self.size, &self.cover) {
+            (Some(size), _) => with_extent!(size.lengths(exactly)?, |items| Shape::exact(items)),
+            (None, cover) => {
+                let cover = cover.as_ref().context("give --size or --cover")?;
+                with_extent!(cover.lengths(|it| macros.evaluate(it))?, |items| Shape::covering(
+                    items
+                ))
+            }
+        };
         let Some(offset) = &self.offset else { return Ok(shape) };
-        Ok(with_extent!(offset.lengths(evaluate)?, |first| shape.offset(first)))
+        Ok(with_extent!(offset.lengths(exactly)?, |first| shape.offset(first)))
     }
 
     /// Uploads the arguments, and binds them and the shape to `kernel`.
-    pub fn prepare(
-        &self,
-        kernel: &Kernel,
-        queue: &Queue,
-        evaluate: Evaluate<'_>,
-    ) -> Result<Launch> {
+    pub fn prepare(&self, kernel: &Kernel, queue: &Queue, macros: Macros<'_>) -> Result<Launch> {
         let (mut bound, signature) = (kernel.bind(), kernel.signature());
-        bound.set_shape(self.shape(evaluate)?);
+        bound.set_shape(self.shape(macros)?);
         let (texts, mut held) = (assign(&self.arguments, signature)?, Vec::new());
         let most_bytes = kernel.device().info().max_allocation;
-        let arguments = parse_all(&texts, signature, most_bytes, evaluate)?;
+        let arguments = parse_all(&texts, signature, most_bytes, macros)?;
         for (index, argument) in arguments.into_iter().enumerate() {
             let parameter = signature.parameters.get(index);
             let is_input = parameter.is_some_and(|parameter| {

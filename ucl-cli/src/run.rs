@@ -15,7 +15,7 @@ use crate::launch::{LaunchOptions, Output};
 use crate::output::{note, print, print_json, with_stdout_diverted};
 use crate::program::ProgramOptions;
 use crate::save::Target;
-use crate::sizes::{Formulas, formulas, with_extent};
+use crate::sizes::{Formulas, Macros, formulas, with_extent};
 
 /// A fault shows only at a wait, and should end a long run early.
 const STEPS_BETWEEN_WAITS: u64 = 1024;
@@ -153,12 +153,15 @@ impl Run {
         note(program.log());
         let queue = device.queue()?;
         let source = program.source().unwrap_or_else(|| Source::from_text(""));
-        let evaluate = |formula: &str| source.evaluate(formula);
+        // It has the winner's macros already, unless the command line overrides them.
+        let macros = Macros { source: &source, variant: &Variant::default() };
         let mut launch =
-            self.launch.prepare(&program.kernel(&self.launch.kernel)?, &queue, &evaluate)?;
-        let shape = self.launch.shape(&evaluate)?;
+            self.launch.prepare(&program.kernel(&self.launch.kernel)?, &queue, macros)?;
+        let shape = self.launch.shape(macros)?;
         launch.bound.set_shape(match &self.block {
-            Some(block) => with_extent!(block.lengths(&evaluate)?, |items| shape.block(items)),
+            Some(block) => {
+                with_extent!(block.lengths(|it| macros.evaluate(it))?, |items| shape.block(items))
+            }
             None => variant.shape(shape),
         });
         let pair = |names: &String| launch.pair(names).with_context(|| format!("--swap {names}"));

@@ -2,9 +2,24 @@
 
 use anyhow::Result;
 use ucl::Source;
+use ucl::tune::Variant;
 
-/// Gives the value of a formula for the macros of one build.
-pub type Evaluate<'a> = &'a dyn Fn(&str) -> ucl::Result<usize>;
+/// The macros of one build: a source's, and a variant's before them.
+#[derive(Clone, Copy)]
+pub struct Macros<'a> {
+    pub source: &'a Source,
+    pub variant: &'a Variant,
+}
+
+impl Macros<'_> {
+    pub fn evaluate(self, formula: &str) -> ucl::Result<usize> {
+        self.variant.evaluate(self.source, formula)
+    }
+
+    pub fn evaluate_exactly(self, formula: &str) -> ucl::Result<usize> {
+        self.variant.evaluate_exactly(self.source, formula)
+    }
+}
 
 /// A formula for each of one to three dimensions.
 #[derive(Clone)]
@@ -47,7 +62,7 @@ pub fn formulas(text: &str) -> Result<Formulas, &'static str> {
 }
 
 impl Formulas {
-    pub fn lengths(&self, evaluate: Evaluate<'_>) -> Result<Lengths> {
+    pub fn lengths(&self, evaluate: impl Fn(&str) -> ucl::Result<usize>) -> Result<Lengths> {
         let length = |axis: usize| evaluate(&self.0[axis]);
         Ok(match self.0.len() {
             1 => Lengths::One([length(0)?]),

@@ -13,7 +13,7 @@ use ucl::{Device, Error, ErrorKind};
 use crate::launch::LaunchOptions;
 use crate::output::{print, print_json, with_stdout_diverted, write_table};
 use crate::program::{ProgramOptions, open};
-use crate::sizes::{Formulas, formulas};
+use crate::sizes::{Formulas, Macros, formulas};
 
 #[derive(clap::Args)]
 #[command(mut_arg("defines", |define| {
@@ -96,8 +96,8 @@ impl Tune {
         let queue = device.queue()?;
         // A macro can change a parameter's type, so each variant reads the arguments anew.
         let bind = |variant: &Variant, bound: &mut ucl::BoundKernel| {
-            let evaluate = |formula: &str| variant.evaluate(&source, formula);
-            let launch = self.launch.prepare(bound.kernel(), &queue, &evaluate);
+            let macros = Macros { source: &source, variant };
+            let launch = self.launch.prepare(bound.kernel(), &queue, macros);
             let refuse = |error| Error::new(ErrorKind::Argument, format!("{error:#}"));
             launch.map(|launch| *bound = launch.bound).map_err(refuse)
         };

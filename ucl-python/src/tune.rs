@@ -31,8 +31,11 @@ impl Variant {
         Source(self.0.apply(&source.0))
     }
 
-    fn evaluate(&self, source: &Source, formula: &str) -> Result<usize> {
-        Ok(self.0.evaluate(&source.0, formula)?)
+    fn evaluate(&self, source: &Source, formula: &str, exactly: bool) -> Result<usize> {
+        Ok(match exactly {
+            true => self.0.evaluate_exactly(&source.0, formula)?,
+            false => self.0.evaluate(&source.0, formula)?,
+        })
     }
 
     fn block(&self) -> Option<Vec<usize>> {

@@ -137,6 +137,8 @@ def test_sizes_are_formulas_of_the_macros(tmp_path: Path) -> None:
     assert set(x) == {2}
     with pytest.raises(ucl.Error, match="`ECAH` is no macro"):
         kernel.tune(x, size="256/ECAH", blocks=[8])
+    with pytest.raises(ucl.Error, match="3 does not divide 256"):
+        kernel.tune(x, size="256/3")
 
 
 def test_an_exception_ends_a_search(program: ucl.Program) -> None:

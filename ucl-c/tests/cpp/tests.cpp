@@ -203,6 +203,7 @@ TEST(checkpoint_restores_buffers_containers_and_values) {
   REQUIRE(old.load<float>("x", queue).rows() == 3 && old.to_vector<physics::Swapped>("bodies")[0].mass == 0.1);
   THROWS(OVERFLOW, "exactly", old.value<std::complex<float>>("z"));
   THROWS(INVALID, "const", old.load_into("bodies", data::host(bodies)));
+  THROWS(INVALID, "temporary", old.load_into("z", data::value(std::complex<double>())));
   ucl::vec<float, 2> z;
   old.load_into("z", data::value(z).rounding());
   save(single.path, data::value(z).complex());

@@ -15,7 +15,7 @@ use super::image::{self, Form, Image};
 use super::names::name_of;
 use super::number::{self, is_number, rounding};
 use super::{list, records};
-use crate::sizes::Evaluate;
+use crate::sizes::Macros;
 
 const FORMS: &str = "a number, `[1,2,3]`, `zeros:N`, `FILE.npy`, `FILE.npz:NAME`, `like:FILE.npy`, `local:N` or `null`";
 
@@ -64,7 +64,7 @@ pub fn parse_all(
     texts: &[&OsStr],
     signature: &Signature,
     most_bytes: u64,
-    evaluate: Evaluate<'_>,
+    macros: Macros<'_>,
 ) -> Result<Vec<Argument>> {
     let (name, wanted) = (&signature.name, signature.parameters.len());
     let unknown = Parameter::new(ParameterKind::Value, DataType::Unknown, "unknown type");
@@ -73,7 +73,7 @@ pub fn parse_all(
         let typed = signature.detail == Detail::Types && index < wanted;
         let place = || format!("kernel `{name}`: argument {} (`{parameter}`)", index + 1);
         let own_name = name_of(signature, index);
-        let slot = Slot::new(text, (&own_name, parameter), typed, most_bytes, evaluate);
+        let slot = Slot::new(text, (&own_name, parameter), typed, most_bytes, macros);
         let argument = match (Form::split(slot.text), Form::of(parameter)) {
             (Some((form, text)), _) => {
                 form.and_then(|form| Slot { text, ..slot }.image(form, parameter))
@@ -119,7 +119,7 @@ struct Slot<'a> {
     /// The fields of a struct, where the program tells them.
     layout: Option<&'a TypeLayout>,
     most_bytes: u64,
-    evaluate: Evaluate<'a>,
+    macros: Macros<'a>,
 }
 
 impl<'a> Slot<'a> {
@@ -128,7 +128,7 @@ impl<'a> Slot<'a> {
         (name, parameter): (&'a str, &'a Parameter),
         typed: bool,
         most_bytes: u64,
-        evaluate: Evaluate<'a>,
+        macros: Macros<'a>,
     ) -> Self {
         let (prefix, text) = split_prefix(whole);
         let told = typed || parameter.kind != ParameterKind::Value;
@@ -137,7 +137,7 @@ impl<'a> Slot<'a> {
         let data = if opaque { DataType::Unknown } else { parameter.data };
         let layout = parameter.layout.as_ref().filter(|layout| !layout.is_opaque());
         let kind = told.then_some(parameter.kind);
-        Self { text, name, prefix, kind, data, layout, most_bytes, evaluate }
+        Self { text, name, prefix, kind, data, layout, most_bytes, macros }
     }
 
     fn argument(&self) -> Result<Argument> {
@@ -372,7 +372,7 @@ impl<'a> Slot<'a> {
     }
 
     fn length(&self, text: &str) -> Result<u64> {
-        let length = (self.evaluate)(text).context("give a number of elements")?;
+        let length = self.macros.evaluate(text).context("give a number of elements")?;
         Ok(length as u64)
     }
 }

@@ -193,6 +193,8 @@ fn sizes_depend_on_the_macros_of_each_variant_and_of_the_winner() {
         assert_eq!(workshop.outputs(&line), json!([x, told]), "{line}");
     }
     for start in ["run", "tune"] {
+        let exact = line(start).replace("--cover", "--size") + " --block 1";
+        workshop.command(&exact).fails_with(&["2 does not divide 7"]);
         for (block, part) in
             [("PRE", "`PRE` is no macro"), ("1-PER", "it is -1"), ("1/0", "--block")]
         {

@@ -19,7 +19,16 @@ impl<On> ProgramBuilder<On> {
     /// # Ok::<(), ucl::Error>(())
     /// ```
     pub fn evaluate(&self, formula: &str) -> Result<usize> {
-        let mut reader = Reader { rest: formula, recipe: &self.recipe };
+        self.size_of(formula, true)
+    }
+
+    /// The same where a remainder is an error, as for a kernel that does not guard its tail.
+    pub fn evaluate_exactly(&self, formula: &str) -> Result<usize> {
+        self.size_of(formula, false)
+    }
+
+    fn size_of(&self, formula: &str, rounds_up: bool) -> Result<usize> {
+        let mut reader = Reader { rest: formula, recipe: &self.recipe, rounds_up };
         let size = reader.sum(0).and_then(|value| match reader.rest.chars().next() {
             Some(extra) => Err(Error::invalid(format!("`{extra}` has no place there"))),
             None => usize::try_from(value).map_err(|_| Error::invalid(format!("it is {value}"))),
@@ -31,6 +40,7 @@ impl<On> ProgramBuilder<On> {
 struct Reader<'a> {
     rest: &'a str,
     recipe: &'a Recipe,
+    rounds_up: bool,
 }
 
 impl Reader<'_> {
@@ -44,7 +54,7 @@ impl Reader<'_> {
     fn sum(&mut self, depth: usize) -> Result<i128> {
         let mut value = self.product(depth)?;
         while let Some(sign) = self.eat("+-") {
-            value = combine(value, sign, self.product(depth)?)?;
+            value = combine(value, sign, self.product(depth)?, self.rounds_up)?;
         }
         Ok(value)
     }
@@ -52,7 +62,7 @@ impl Reader<'_> {
     fn product(&mut self, depth: usize) -> Result<i128> {
         let mut value = self.operand(depth)?;
         while let Some(sign) = self.eat("*/") {
-            value = combine(value, sign, self.operand(depth)?)?;
+            value = combine(value, sign, self.operand(depth)?, self.rounds_up)?;
         }
         Ok(value)
     }
@@ -88,12 +98,15 @@ impl Reader<'_> {
     }
 }
 
-fn combine(left: i128, sign: char, right: i128) -> Result<i128> {
+fn combine(left: i128, sign: char, right: i128, rounds_up: bool) -> Result<i128> {
     let value = match sign {
         '+' => left.checked_add(right),
         '-' => left.checked_sub(right),
         '*' => left.checked_mul(right),
         _ if right <= 0 => return Err(Error::invalid(format!("it divides by {right}"))),
+        _ if left % right != 0 && !rounds_up => {
+            return Err(Error::invalid(format!("{right} does not divide {left}")));
+        }
         _ => Some(left / right + i128::from(left % right > 0)),
     };
     value.ok_or_else(|| Error::invalid("it is too large"))

@@ -304,7 +304,7 @@ class Kernel(_ucl.Kernel):
         The first that runs sets the right result, and others have to give the same within the
         tolerances, except in the arguments whose positions are in `ignore`. All work on copies.
         An argument or a length may be a function of the `Variant`. A length may also be a formula
-        for `Program.evaluate`, such as '4194304/PER'.
+        for `Program.evaluate`, such as '4194304/PER'; `size` and `offset` allow no remainder.
         """
 
         def bind(
@@ -313,9 +313,9 @@ class Kernel(_ucl.Kernel):
             def settled(given: Iterable[Any]) -> list[Any]:
                 return [it(Variant(variant)) if callable(it) else it for it in given]
 
-            def evaluated(lengths: Any) -> Any:
-                formulas = _formulas(lengths)
-                return [variant.evaluate(source, it) for it in formulas] if formulas else lengths
+            def evaluated(lengths: Any, exactly: bool) -> Any:
+                each = _formulas(lengths)
+                return [variant.evaluate(source, it, exactly) for it in each] if each else lengths
 
             call = Call(self.device._queue, self._subject)
             try:
@@ -326,7 +326,7 @@ class Kernel(_ucl.Kernel):
                 array.wait()
             given = settled((size, cover, grid, block, offset))
             try:
-                lengths = [evaluated(it) for it in given]
+                lengths = list(map(evaluated, given, (True, False, False, False, True)))
             except InvalidError as error:
                 return str(error)
             return _ucl.Shape(*lengths), converted

@@ -22,6 +22,7 @@ use crate::{Context, Outcome, assert_fails, assert_same};
 cases![
     every_container_is_saved_with_its_shape_and_restored,
     rows_with_gaps_move_in_pieces,
+    load_that_fails_on_the_way_spoils_its_memory,
     checkpoint_of_failed_work_is_refused_and_the_old_one_stays;
     once:
     other_types_are_converted_or_refused,
@@ -109,6 +110,23 @@ fn rows_with_gaps_move_in_pieces(cx: &Context) -> Outcome {
     Ok(())
 }
 
+fn load_that_fails_on_the_way_spoils_its_memory(cx: &Context) -> Outcome {
+    let (queue, path) = (cx.queue(), cx.folder().join("x.npy"));
+    // The last number lies in the second piece, and an index counts from the start of the file.
+    let mut many = vec![[0_u64; 16]; 65_537];
+    many[65_536][1] = 1 << 40;
+    npy::save(&path, Data::host(&many))?;
+    let mut x = queue.zeros::<[u32; 16]>(many.len())?;
+    assert_fails(
+        npy::open(&path)?.load_into(queue, &mut x),
+        ErrorKind::Overflow,
+        &["element 65536"],
+    );
+    queue.finish()?;
+    assert_fails(queue.download(&x), ErrorKind::Overflow, &["x.npy"]);
+    Ok(())
+}
+
 fn checkpoint_of_failed_work_is_refused_and_the_old_one_stays(cx: &Context) -> Outcome {
     let (queue, path) = (cx.queue(), cx.folder().join("state.npz"));
     save_step(&path, 1)?;
@@ -157,11 +175,6 @@ fn other_types_are_converted_or_refused(cx: &Context) -> Outcome {
     assert_fails(complex.to_vec::<f32>(), Invalid, &["complex"]);
     assert_fails(stored(Data::host(&[1_i32, 2]).complex()), Invalid, &["not a complex"]);
     assert_fails(stored(Data::host(&[1_i32, 2]).shape(&[3])), Invalid, &["2 elements", "[3]"]);
-
-    // An index counts from the start of the file, not of a piece.
-    let mut many = vec![[0_u64; 16]; 65_537];
-    many[65_536][1] = 1 << 40;
-    assert_fails(stored(Data::host(&many))?.to_vec::<[u32; 16]>(), Overflow, &["element 65536"]);
     Ok(())
 }
 
