@@ -19,7 +19,7 @@ const MOST_BLOCKS_PER_UNIT: usize = 64;
 
 /// Neighbouring items take up to this many neighbouring slots, and at least this many bytes together.
 const MOST_ACROSS: usize = 64;
-const SECTOR_BYTES: usize = 32;
+const RUN_BYTES: usize = 64;
 
 /// An item is worth having for this many elements.
 const LEAST_PER_ITEM: usize = 8;
@@ -235,7 +235,7 @@ impl Plan {
     ) -> Self {
         let wanted = ITEMS_PER_UNIT * device.compute_units / (outer * inner);
         let across = inner.min(MOST_ACROSS).min(tiling.block);
-        let wish = wanted.max(SECTOR_BYTES / (across * size)).min(len / LEAST_PER_ITEM);
+        let wish = wanted.max(RUN_BYTES / (across * size)).min(len / LEAST_PER_ITEM);
         // Slots side by side leave as few of a block's items idle as they can.
         let room = tiling.block / across;
         let along = room / (room / wish.next_power_of_two()).max(1);

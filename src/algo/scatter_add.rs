@@ -10,8 +10,8 @@ use super::reduce::Reduction;
 use super::streams::Rows;
 use super::text::define;
 use crate::{
-    Buffer, DynArg, DynBuffer, DynType, Error, ErrorKind, Memory, MemoryMut, Queue, Result, Scalar,
-    Submit, ViewMut,
+    Buffer, DeviceKind, DynArg, DynBuffer, DynType, Error, ErrorKind, Memory, MemoryMut, Queue,
+    Result, Scalar, Submit, ViewMut,
 };
 
 const FILE: (&str, &str) = ("ucl/algo/scatter_add.cl", include_str!("kernels/scatter_add.cl"));
@@ -19,10 +19,11 @@ const FILE: (&str, &str) = ("ucl/algo/scatter_add.cl", include_str!("kernels/sca
 /// `UCL_SCATTER_CELLS` of `<ucl/scatter.h>`. Two words for each cell follow.
 const HEAD_WORDS: usize = 16;
 
-/// A CPU gets an item for each term too, since the host's threads then add to copies of their own.
 const BLOCK: usize = 256;
+const BLOCKS_PER_UNIT: usize = 32;
 
-/// Keeps the number of items within 32 bits, which is all that some OpenCL devices count.
+/// A CPU gets an item for each term, since the host's threads then add to copies of their own. Some
+/// OpenCL devices count items in 32 bits.
 const MOST_ITEMS: usize = 1 << 31;
 
 static MAGNITUDE: LazyLock<Function> = LazyLock::new(|| Function::new("x", "fabs(x)"));
@@ -90,7 +91,8 @@ impl From<Accumulator> for DynBuffer {
 }
 
 /// Adds each `x[i]` to `output[indices[i]]`, on a queue or in a graph, with the same bits on every
-/// backend and for any order. It is an [`Accumulator`] whose limit is the largest term.
+/// backend and for any order. It is an [`Accumulator`] whose limit is the largest term, so a term
+/// below 2⁻⁵³ of that is lost, whichever cell it goes to.
 ///
 /// If an index is out of range, a term is not finite or a sum does not fit, `output` and the next
 /// wait fail.
@@ -191,7 +193,12 @@ impl<'a, On: Submit> Kernels<'a, On> {
     /// # Safety
     /// As for [`Submit::launch`].
     unsafe fn launch(&self, kernel: &str, items: usize, args: &[DynArg<'_>]) -> Result<()> {
-        let most = self.on.device().info().max_grid[0].min(MOST_ITEMS / self.block);
+        let device = self.on.device().info();
+        let most = match device.kind {
+            DeviceKind::Cpu => MOST_ITEMS / self.block,
+            _ => BLOCKS_PER_UNIT * device.compute_units,
+        };
+        let most = most.min(device.max_grid[0]);
         // SAFETY: the caller's promise.
         unsafe { self.program.launch(self.on, kernel, items.div_ceil(self.block).min(most), args) }
     }

@@ -105,10 +105,7 @@ impl Tiling {
         // The block, and the bytes that each item holds at once.
         let (block, held) = match algorithm {
             Algorithm::Map => (256, 16),
-            Algorithm::Axis(_) => (
-                256,
-                if widest > REGISTER_BYTES { 64 } else { 32 } / streams.clone().count().max(1),
-            ),
+            Algorithm::Axis(_) => (256, 32 / streams.clone().count().max(1)),
             // It holds two tiles, and two blocks have to fit a multiprocessor.
             Algorithm::Reduce(rule) if rule.is_reproducible() => {
                 (512, 64 / streams.clone().count().max(1))

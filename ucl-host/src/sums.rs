@@ -85,8 +85,8 @@ impl Sums {
                 } else {
                     0
                 });
-                // SAFETY: they are elements of the buffer, which the launch changes only atomically.
                 let read = |at| {
+                    // SAFETY: they are elements of the buffer, which the launch changes only atomically.
                     unsafe { AtomicU64::from_ptr(with_exposed_provenance_mut(at)) }.load(Relaxed)
                 };
                 let settings = Vec::from_iter(words.map(read));

@@ -31,9 +31,12 @@ def test_algorithms_take_an_interior_and_kernels_refuse_it(program: ucl.Program)
         inner.reshape(-1)
 
 
-def test_a_view_is_shared_with_its_strides() -> None:
+def test_a_view_is_shared_with_its_strides(program: ucl.Program) -> None:
     only_on("host")
-    assert np.array_equal(np.from_dlpack(ucl.asarray(GRID)[1:, 2:5]), GRID[1:, 2:5])
+    view = ucl.asarray(GRID)[1:, 2:5]
+    assert np.array_equal(np.from_dlpack(view), GRID[1:, 2:5])
+    with pytest.raises(ucl.ArgumentError, match="has gaps"):
+        program.saxpy(1, view, view, 1, size=1)
 
 
 @pytest.mark.parametrize(("ours", "numpys"), [(algo.sum, np.sum), (algo.argmin, np.argmin)])
