@@ -23,12 +23,16 @@ function(ucl_test name)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY "${ROOT}")
 endfunction()
 
-# Makes the tests page_EXTENSION_1, _2 and so on of a page's blocks in one language, and lists them in
-# PAGE_TESTS. With a fourth argument, each block after the first takes the place of @BLOCK@ in that file.
+# Makes the tests page_EXTENSION_1, _2 and so on of a page's blocks in one language, or for the README,
+# readme_EXTENSION_1. With a fourth argument, each block after the first takes the place of @BLOCK@ in that file.
 function(ucl_page page language extension)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${ROOT}/${page}" ${ARGN})
   file(READ "${ROOT}/${page}" rest)
   set(tests)
+  set(stem page)
+  if(page STREQUAL README.md)
+    set(stem readme)
+  endif()
   while(rest MATCHES "\n```${language}\n(.*)")
     set(rest "${CMAKE_MATCH_1}")
     string(FIND "${rest}" "```" end)
@@ -39,7 +43,7 @@ function(ucl_page page language extension)
     endif()
     list(LENGTH tests earlier)
     math(EXPR number "${earlier} + 1")
-    set(name page_${extension}_${number})
+    set(name ${stem}_${extension}_${number})
     file(CONFIGURE OUTPUT ${name}.${extension} CONTENT "${frame}" @ONLY)
     ucl_test(${name} "${CMAKE_CURRENT_BINARY_DIR}/${name}.${extension}")
     list(APPEND tests ${name})
@@ -47,7 +51,6 @@ function(ucl_page page language extension)
   if(NOT tests)
     message(FATAL_ERROR "${page} has no ${language} block")
   endif()
-  set(PAGE_TESTS ${tests} PARENT_SCOPE)
 endfunction()
 
 # Passes if a compiler's messages for a file have the words after each `says: ` in it.

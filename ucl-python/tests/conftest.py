@@ -13,7 +13,8 @@ import ucl
 
 KERNELS = Path(__file__).with_name("kernels.cl")
 ROOT = KERNELS.parents[2]
-BLOCKS = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+EXAMPLE = re.compile(r"```python\n(.*?)```", re.DOTALL)
+BLOCKS = EXAMPLE.findall((ROOT / "docs/python.md").read_text())
 """The manual's examples."""
 LATE = 5_000_000
 """The steps that keep `add_late` busy for some hundredths of a second."""

@@ -1,4 +1,4 @@
-"""The examples of docs/python.md, of the docstrings and of `examples`."""
+"""The examples of the README, of docs/python.md, of the docstrings and of `examples`."""
 
 import doctest
 import os
@@ -7,9 +7,18 @@ import runpy
 from pathlib import Path
 
 import pytest
-from conftest import BLOCKS, ROOT, only_on
+from conftest import BLOCKS, EXAMPLE, ROOT, only_on
 
 import ucl
+
+
+def test_the_readmes_example_runs(
+    monkeypatch: pytest.MonkeyPatch, capsys: pytest.CaptureFixture[str]
+) -> None:
+    monkeypatch.chdir(ROOT)
+    (block,) = EXAMPLE.findall((ROOT / "README.md").read_text())
+    exec(block, {})  # noqa: S102
+    assert capsys.readouterr().out == "[12. 24. 36.]\n"
 
 
 @pytest.mark.parametrize("needs", [None, "cupy"])

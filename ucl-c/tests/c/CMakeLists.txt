@@ -15,6 +15,9 @@ endforeach()
 add_subdirectory(../../examples/c solver)
 ucl_test(c_poisson)
 
+ucl_page(README.md c c)
+set_tests_properties(readme_c_1 PROPERTIES PASS_REGULAR_EXPRESSION "^1 2 3\n$")
+
 ucl_page(docs/c.md c c "${CMAKE_CURRENT_SOURCE_DIR}/page.c.in")
 set(first "${CMAKE_CURRENT_BINARY_DIR}/page_c_1.c")
 

@@ -13,6 +13,8 @@ endif()
 add_subdirectory(../../examples/cpp solver)
 ucl_test(cpp_orbits)
 
+ucl_page(README.md cpp cpp)
+set_tests_properties(readme_cpp_1 PROPERTIES PASS_REGULAR_EXPRESSION "^72\n$")
 ucl_page(docs/cpp.md cpp cpp "${CMAKE_CURRENT_SOURCE_DIR}/page.cpp.in")
 set_tests_properties(page_cpp_1 PROPERTIES PASS_REGULAR_EXPRESSION "^12 24 36 \n$")
 

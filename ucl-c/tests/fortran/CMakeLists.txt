@@ -20,6 +20,8 @@ add_test(NAME fortran_stops_without_stat COMMAND sh -c
 add_subdirectory(../../examples/fortran solver)
 ucl_test(fortran_heat)
 
+ucl_page(README.md fortran f90)
+set_tests_properties(readme_f90_1 PROPERTIES PASS_REGULAR_EXPRESSION "^1024\\.0\n$")
 ucl_page(docs/fortran.md fortran f90)
 set_tests_properties(page_f90_1 PROPERTIES PASS_REGULAR_EXPRESSION "^ *12\\.0* +24\\.0* +36\\.0* *\n$")
 
