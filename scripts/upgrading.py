@@ -33,9 +33,9 @@ def steps_from(version: str, changelog: str) -> list[Step]:
     """The steps under "Upgrading from VERSION", in their order."""
     section = changelog.partition(f"\n### Upgrading from {version}\n")[2]
     steps, title = [], version
-    parts = r"^(#{2,4}) ([^\n]*)|^```(\w*)\n(.*?)^```$"
+    parts = r"^(#{2,5}) ([^\n]*)|^```(\w*)\n(.*?)^```$"
     for level, heading, language, block in re.findall(parts, section, re.MULTILINE | re.DOTALL):
-        if level == "####":
+        if level.startswith("####"):
             title = heading
         elif level:
             break
