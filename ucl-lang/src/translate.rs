@@ -91,12 +91,15 @@ fn read_kernels<'a>(
         rewrite(parse::parse_cuda(&pieces, kernels, check)?, options, target, report)
     };
     let mut kernels = Vec::from_iter(pieces.iter().filter(|piece| piece.is_kernel));
-    let may_leave_out = (2..=limits::REREAD_TOKENS / tokens.len()).contains(&kernels.len());
+    // The host gains only speed by that.
+    let is_host = target.dialect == Dialect::Host;
+    let budget = limits::REREAD_TOKENS / if is_host { 16 } else { 1 };
+    let may_leave_out = (2..=budget / tokens.len()).contains(&kernels.len());
     let first = match attempt(&kernels) {
         Err(error) if may_leave_out => error,
         outcome => return outcome,
     };
-    let (mut refused, is_host) = (BTreeMap::new(), target.dialect == Dialect::Host);
+    let mut refused = BTreeMap::new();
     kernels.retain(|kernel| match attempt(&[kernel]) {
         Ok(alone) => !is_host || alone.kernels.iter().all(|it| it.variables.is_empty()),
         Err(error) => {

@@ -236,8 +236,13 @@ impl<'a> Preprocessor<'a, '_> {
 
     /// The one token that `text` spells, in the place of `like`.
     fn made_token(&mut self, text: &str, like: Token<'a>) -> Result<Token<'a>> {
-        let (kind, length) = lex::first_token(text);
-        if length != text.len() {
+        let (mut kind, length) = lex::first_token(text);
+        let (first, rest) = text.split_at(length);
+        // Only a C++ compiler reads the likes of `L"wide"`.
+        if self.is_cuda && matches!(first, "L" | "u" | "U" | "u8") && rest.starts_with(['"', '\''])
+        {
+            kind = TokenKind::Stray;
+        } else if !rest.is_empty() {
             return Err(self
                 .report
                 .error(like.place, format!("`##` makes `{text}`, not one token")));

@@ -8,7 +8,7 @@
 #include "helper_timer.h"
 
 using namespace std;
-#define CHECK(call) do { if ((call) != cudaSuccess) exit(1); } while (0)
+#define CHECK(call) do { if ((call) != cudaSuccess) wcerr << L## #call, exit(1); } while (0)
 
 const int SHIFT = 100;
 int n = 1 << 20;
