@@ -17,6 +17,10 @@ pub(super) fn lift_guards(
     body: Range<usize>,
 ) -> bool {
     let outline = edits.outline;
+    // It could not jump past the variable that a guard gets.
+    if body.clone().any(|at| outline.text(at) == "goto") {
+        return false;
+    }
     let (mut guards, mut rest, mut is_lone) = (Vec::new(), body, false);
     loop {
         let at = rest.start;
