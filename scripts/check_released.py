@@ -22,7 +22,7 @@ from releases import RELEASES, ROOT, released_command
 from upgrading import Files, Step, steps_from
 
 FOR_USERS = r"README\.md|docs/(?!architecture).*\.md|(examples|kernels|ucl-mpi/examples)/.*"
-FIXTURES = r".*/(program-\d+\.ucl|tuning-\d+\.json)"
+FIXTURES = r".*/(program-\d+\.ucl|tuning-\d+[\w-]*\.json)"
 
 
 def released(version: str, names: str) -> dict[str, bytes]:

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::{Error, ErrorKind, Files, Includes, Sources, limits};
 
 /// The text of a header that every program can include.
-fn supplied(name: &Path) -> Option<&'static str> {
+pub fn supplied(name: &Path) -> Option<&'static str> {
     let headers = [
         ("ucl/random.h", include_str!("../include/ucl/random.h")),
         ("ucl/scatter.h", include_str!("../include/ucl/scatter.h")),

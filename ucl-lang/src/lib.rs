@@ -46,7 +46,7 @@ pub use checks::{Action, Checking, Checks, Finding, Origin, Site};
 pub use cuda::{CppKernel, CppProgram, CppRequest, cuda_as_cpp, without_host_code};
 pub use data_type::{DataType, Scalar};
 pub use error::{Error, ErrorKind};
-pub use finder::{clean, not_saved, without_dots};
+pub use finder::{clean, not_saved, supplied, without_dots};
 pub use input::{Contents, Dialect, Driver, Files, Include, Includes, Options, Sources, Target};
 pub use integer::{read_integer, spell_integer};
 pub use output::{Bundle, Needs, Translation};

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use sha2::{Digest, Sha256};
-use ucl_lang::{Contents, Files, has_word};
+use ucl_lang::{Contents, Files, has_word, supplied};
 
 use super::recipe::{Language, Recipe};
 use crate::backend::Compiler;
@@ -62,7 +62,10 @@ pub(crate) fn digest(recipe: &Recipe, compiler: &dyn Compiler) -> Result<String>
         _ => Files::new(),
     };
     let hash_of = |text: &Contents| Sha256::digest(ucl_lang::clean(text));
-    let headers = files.iter().filter(|(path, _)| !recipe.roots.contains(path));
+    // The headers that ucl supplies change with its releases.
+    let headers = files.iter().filter(|(path, text)| {
+        !recipe.roots.contains(path) && supplied(path).map(str::as_bytes) != Some(&text[..])
+    });
     let headers: BTreeSet<_> = headers.map(|(_, text)| hash_of(text)).collect();
     let parts = roots.iter().map(hash_of).chain(headers);
     Ok(format!("{:x}", parts.fold(Sha256::new(), Sha256::chain_update).finalize()))

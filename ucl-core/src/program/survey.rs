@@ -26,8 +26,8 @@ pub enum MacroUse {
 impl ProgramBuilder {
     /// The SHA-256, in hexadecimal, of the sources and headers that a build would read now.
     ///
-    /// Folders, the names of the sources, line ends, byte-order marks, defines and options are no
-    /// part of it. Every release gives the same.
+    /// Folders, the names of the sources, line ends, byte-order marks, defines, options and ucl's
+    /// own headers are no part of it. Every release gives the same.
     pub fn digest(&self) -> Result<String> {
         let recipe = self.recipe.for_backend(self.on.info().backend());
         digest(&recipe, self.on.0.backend.compiler())

@@ -6,6 +6,7 @@ use ucl::{ErrorKind, SavedProgram};
 use ucl_harness::property::{Mutator, Rng, check};
 
 const SAVED: &[u8] = include_bytes!("../../../ucl-test/src/suite/program-1.ucl");
+const SAVED_2: &[u8] = include_bytes!("../../../ucl-test/src/suite/program-2.ucl");
 
 /// The header of a saved program, and what lies between it and the checksum.
 fn parts(saved: &[u8]) -> (&[u8], &[u8]) {
@@ -52,6 +53,17 @@ fn a_header_with_a_true_checksum_is_refused_or_survives_a_round_trip() {
         assert_eq!((again.signatures(), again.log()), (saved.signatures(), saved.log()));
         true
     });
+}
+
+/// A rebuild finds the variables in the source again, so only a GPU would miss them.
+#[test]
+fn format_2_keeps_its_includes_and_storage() {
+    let header = |saved: &[u8]| serde_json::from_slice::<Value>(parts(saved).0).unwrap();
+    let bytes = SavedProgram::from_bytes(SAVED_2).unwrap().to_bytes().unwrap();
+    assert_eq!([SAVED_2[8], bytes[8]], [2, 2]);
+    for part in ["/recipe/includes", "/storage", "/signatures/0/variables"] {
+        assert_eq!(header(&bytes).pointer(part).unwrap(), header(SAVED_2).pointer(part).unwrap());
+    }
 }
 
 #[test]

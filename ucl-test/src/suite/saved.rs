@@ -15,6 +15,7 @@ cases![
     variant_keeps_its_embedded_files_to_itself,
     saved_code_names_its_file_by_a_relative_path,
     program_of_format_1_still_runs,
+    program_of_format_2_still_runs,
     damaged_program_is_refused,
     program_of_a_later_release_says_to_upgrade,
     opencl_binary_runs_and_saves_again,
@@ -103,6 +104,15 @@ fn program_of_format_1_still_runs(cx: &Context) -> Outcome {
     let program = load(cx.device(), include_bytes!("program-1.ucl"))?;
     assert_eq!(program.signatures()[0].to_string(), "answer(__global int *out)");
     assert_eq!(answer(&program)?, 74);
+    Ok(())
+}
+
+/// Nor is this one, which is for `sm_90` too. Its kernel adds `pace.step`, 300, to `total[0]`, which
+/// starts at 4000, and stores that plus the values of [`behind_a_link`]'s headers.
+fn program_of_format_2_still_runs(cx: &Context) -> Outcome {
+    let program = load(cx.device(), include_bytes!("program-2.ucl"))?;
+    assert_eq!([answer(&program)?, answer(&program)?], [4321, 4621]);
+    assert_eq!(cx.queue().download(&program.variable::<i32>("total")?)?, [4600, 0, 0]);
     Ok(())
 }
 

@@ -14,6 +14,7 @@ cases![
     variants_that_fail_or_differ_are_skipped_with_the_reason,
     search_with_nothing_to_run_is_an_error,
     file_of_format_1_is_read_and_keeps_its_other_entries,
+    stored_digest_still_names_its_source,
     winner_applies_only_to_the_source_that_it_was_tuned_for,
     macro_that_nothing_reads_is_an_error,
     macro_that_only_a_size_reads_is_tuned,
@@ -100,9 +101,14 @@ fn search_with_nothing_to_run_is_an_error(cx: &Context) -> Outcome {
     Ok(())
 }
 
-fn file_of_format_1_is_read_and_keeps_its_other_entries(cx: &Context) -> Outcome {
+/// A stored file, with its entries made this device's.
+fn for_this_device(cx: &Context, file: &str) -> String {
     let name = serde_json::Value::from(cx.info().name.as_str()).to_string();
-    let text = FORMAT_1.replace("BACKEND", cx.info().backend()).replace("\"DEVICE\"", &name);
+    file.replace("BACKEND", cx.info().backend()).replace("\"DEVICE\"", &name)
+}
+
+fn file_of_format_1_is_read_and_keeps_its_other_entries(cx: &Context) -> Outcome {
+    let text = for_this_device(cx, FORMAT_1);
     let path = cx.write("my tuning.json", format!("\u{feff}{}", text.replace('\n', "\r\n")))?;
     let (winners, device) = (Winners::new(&path), cx.device());
     let matmul = winners.find(device, "matmul")?.expect("the file has it");
@@ -118,6 +124,20 @@ fn file_of_format_1_is_read_and_keeps_its_other_entries(cx: &Context) -> Outcome
         assert_eq!(winners.find(device, label)?.expect("it is kept").to_string(), "ITEMS=8");
     }
     assert!(std::fs::read_to_string(path)?.contains("Another Card"));
+    Ok(())
+}
+
+/// The file is never made again. Its digest is that of the source's and the two headers' digests.
+fn stored_digest_still_names_its_source(cx: &Context) -> Outcome {
+    let text = for_this_device(cx, include_str!("tuning-1-tuned-for.json"));
+    let winners = Winners::new(cx.write("tuning.json", text)?);
+    let kernel =
+        "#include <ucl/random.h>\n#include \"a.h\"\n#include \"b.h\"\n__kernel void k() {}\n";
+    let source = Source::from_text(kernel).embed("a.h", "// first\n");
+    let find = |b| winners.find_for(cx.device(), "k", &source.clone().embed("b.h", b));
+    let found = find("// second\n")?.expect("it is the same source");
+    assert_eq!((found.kernel(), found.value("TILE")), (Some("k"), Some("16")));
+    assert_eq!(find("// edited\n")?, None);
     Ok(())
 }
 
