@@ -26,7 +26,7 @@ pub(super) fn guard(
         "/=" | "%=" | "<<=" | ">>=" => update(edits, syntax, at),
         "(" if syntax.may_be_integer(outline.inside(at)) && !syntax.is_call(at) => {
             let (operand, word) = (outline.after(at), outline.text(outline.after(at)));
-            let has_operand = matches!(word, "(" | "-" | "+" | "*" | "::")
+            let has_operand = matches!(word, "(" | "-" | "+" | "*" | "::" | "++" | "--")
                 || outline.is_word(operand)
                     && !is_among(word, "const noexcept mutable override final throw __attribute__");
             if has_operand
@@ -36,9 +36,32 @@ pub(super) fn guard(
                 edits.suffix(operand - 1, &format!("({})", through(edits, outline.inside(at))));
             }
         }
-        "static_cast" if syntax.may_be_integer(at + 2..syntax.after(at + 1) - 1) => {
+        "static_cast" => {
             let open = syntax.after(at + 1);
-            wrap(edits, open, &through(edits, at + 2..open - 1));
+            // A template may give any type.
+            if outline.before(open) == ">>"
+                || outline.before(open - 1) == ">"
+                || syntax.may_be_integer(at + 2..open - 1)
+            {
+                wrap(
+                    edits,
+                    open,
+                    &format!(
+                        "ucl_to{}",
+                        lex::spell(&outline.tokens[at + 1..open.min(outline.tokens.len())])
+                    ),
+                );
+            }
+        }
+        "decltype"
+            if outline.text(at + 1) == "("
+                && holder.body.as_ref().is_some_and(|it| it.contains(&at)) =>
+        {
+            let open = outline.after(at + 1);
+            let has_value = outline.text(open) == "(" && syntax.clauses(open).count() == 1;
+            if has_value && !is_among(outline.before(at), "; { } const new") {
+                wrap(edits, open, &through(edits, at..open));
+            }
         }
         _ if outline.text(at + 1) == "("
             && holder.kind == Kind::Function

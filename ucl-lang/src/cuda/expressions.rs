@@ -70,11 +70,21 @@ impl<'o, 'a> Expressions<'o, 'a> {
                 _ => {}
             }
         }
-        found.pair_angles(positions, &templates);
+        let functions = outline.items.iter().filter(|it| it.kind == Kind::Function);
+        found.pair_angles(
+            positions,
+            &templates,
+            &functions.flat_map(|it| graph.names(it)).collect(),
+        );
         found
     }
 
-    fn pair_angles(&mut self, positions: &[usize], templates: &HashSet<&str>) {
+    fn pair_angles(
+        &mut self,
+        positions: &[usize],
+        templates: &HashSet<&str>,
+        functions: &HashSet<&str>,
+    ) {
         let (outline, mut open) = (self.outline, Vec::new());
         for &at in positions {
             let is_angle = |it: &usize| outline.text(*it) == "<";
@@ -90,6 +100,13 @@ impl<'o, 'a> Expressions<'o, 'a> {
                 "(" | "[" | "{" => open.push(at),
                 ")" | "]" | "}" => while open.pop().is_some_and(|it| is_angle(&it)) {},
                 ";" => while open.pop_if(|it| is_angle(it)).is_some() {},
+                // Variables are often called `min` or `y0`, as functions are.
+                "&&" | "||" => {
+                    while open
+                        .pop_if(|it| is_angle(it) && functions.contains(outline.before(*it)))
+                        .is_some()
+                    {}
+                }
                 text @ (">" | ">>") => {
                     let first = open.len().checked_sub(text.len());
                     if let Some(first) = first.filter(|&first| open[first..].iter().all(is_angle)) {
@@ -130,9 +147,11 @@ impl<'o, 'a> Expressions<'o, 'a> {
         };
         let is_computed =
             outline.text(range.start) == "decltype" && outline.after(range.start + 1) == range.end;
+        let last = |end: usize| end.wrapping_sub(1 + usize::from(outline.before(end) == "const"));
         is_computed
             || !range.is_empty()
-                && (self.may_name_integer(range.end - 1) || outline.text(range.start) == "typename")
+                && (self.may_name_integer(last(range.end))
+                    || outline.text(range.start) == "typename")
                 && self.level(range).all(is_plain)
     }
 

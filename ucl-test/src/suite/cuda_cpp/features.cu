@@ -173,6 +173,7 @@ template <class I, class T> __device__ I narrowed(const T *from, T &same) {
     return first == second && third[0] < 0 ? *from : 0;
 }
 typedef unsigned Count;
+template <class T> using Same = T;
 struct Flags { unsigned few : 5; int ratio; __device__ Flags(float x) : few(1), ratio(x) {} };
 template <class T> struct Pair { T a, b; };
 template <class T, class S> __device__ Pair<T> operator/(Pair<T> pair, S by) { return {pair.a / by, pair.b / by}; }
@@ -194,6 +195,8 @@ __global__ void undefined(double *row, int wide, float huge) {
     PUT((Pair<int>{7, 9} / (wide / 16)).b), PUT((wide / Pair<Pair<int>>{{4, 1}, {1, 2}}).a), PUT(1.0f / zero > huge), PUT([] { return 24 / constant; }());
     sum /= zero;
     PUT(kept((zero - 2147483647 - 1) / (zero - 1))), PUT(kept(wide / zero)), PUT(kept(sum)), PUT(kept(5u / zero)), PUT(kept(-5LL % zero));
+    const int min = zero;
+    PUT(kept(min < wide && wide > (int const)huge)), PUT(kept(decltype(most)(huge))), PUT(kept(static_cast<Same<int>>(huge)));
 }
 
 // The host runs the threads that take the longest branch of such guards in a loop of their own.

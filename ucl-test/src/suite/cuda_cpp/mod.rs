@@ -299,7 +299,7 @@ fn thrusts_complex_numbers_compute(cx: &Context) -> Outcome {
 }
 
 fn what_cpp_leaves_open_has_a_gpus_result(cx: &Context) -> Outcome {
-    let mut out = cx.queue().zeros::<f64>(27)?;
+    let mut out = cx.queue().zeros::<f64>(30)?;
     launch!(
         cx.queue(),
         features(cx)?.kernel("undefined")?,
@@ -312,7 +312,11 @@ fn what_cpp_leaves_open_has_a_gpus_result(cx: &Context) -> Outcome {
         out[9..18],
         [most, 0.0, most, 0.0, most, most, u32::MAX.into(), 0.0, u64::MAX as f64]
     );
-    assert_eq!(out[18..], [4.0, 8.0, 1.0, 3.0, i32::MIN.into(), -1.0, -1.0, u32::MAX.into(), -1.0]);
+    assert_eq!(
+        out[18..27],
+        [4.0, 8.0, 1.0, 3.0, i32::MIN.into(), -1.0, -1.0, u32::MAX.into(), -1.0]
+    );
+    assert_eq!(out[27..], [0.0, most, most]);
     Ok(())
 }
 
