@@ -112,9 +112,6 @@ impl Tiling {
             }
             // Small blocks spread a short vector over more multiprocessors.
             Algorithm::Reduce(_) if style == Style::Warps && len <= SHORT => (128, 64),
-            Algorithm::Reduce(_) if style == Style::Warps && value == 8 && state <= 16 => {
-                (1024, 64)
-            }
             Algorithm::Reduce(_) => (512, 64),
             // With a whole tile, these checks leave registers for only one block per multiprocessor.
             Algorithm::Scan { rule, is_exclusive }

@@ -2,7 +2,7 @@
 
 use crate::algo::operand::unsigned;
 use crate::algo::text::define;
-use crate::algo::tiling::{CPU_GRAIN, Chunks, Style, WARP};
+use crate::algo::tiling::{Chunks, Style, WARP};
 use crate::{DeviceInfo, Language, Scalar, Source};
 
 /// The width of a digit. A GPU's block has an item for each digit, so a small one has fewer bits.
@@ -15,6 +15,9 @@ const HELD_BYTES: usize = 256;
 /// Up to this many elements, small tiles keep more multiprocessors busy.
 const SHORT: usize = 1 << 18;
 const SHORT_ROWS: usize = 8;
+
+/// The fewest keys that are worth handing to another core.
+const CPU_GRAIN: usize = 1 << 12;
 
 /// What a driver may take of the local memory for itself.
 const RESERVED_LOCAL_BYTES: usize = 1024;
