@@ -9,7 +9,7 @@ __global__ void instructions(double *out, unsigned a, unsigned b, const unsigned
     asm volatile("bar.sync 0;");
     if (threadIdx.x + 1 < blockDim.x) return;
     if (!a) asm("trap;"); else asm volatile("membar.gl;" ::: "memory");
-    PTX("mov.u32 %0, %%laneid", ) PTX("mov.u32 %0, %warpid", ) PTX("mov.u32 %0, %%lanemask_lt", ) PTX("mov.u32 %0, %%ntid.x", )
+    PTX("mov.u32 %0, %%laneid", ) PTX("mov.u32 %0, %tid.x", ) PTX("mov.u32 %0, %%lanemask_lt", ) PTX("mov.u32 %0, %%ntid.x", )
     PTX("bfe.u32 %0, %1, %2, 12", "r"(a), "r"(b % 16)) PTX("bfe.u32 %0, %1, 28, %2", "r"(a), "r"(b))
     PTX("bfi.b32 %0, %1, %2, 4, 8", "r"(a), "r"(b)) PTX("prmt.b32 %0, %1, %2, 0x7b40", "r"(a), "r"(b))
     PTX("lop3.b32 %0, %1, %2, %3, 0xca", "r"(a), "r"(b), "r"(~b)) PTX("shf.r.wrap.b32 %0, %1, %2, 36", "r"(a), "r"(b))

@@ -102,7 +102,7 @@ fn single_ptx_instructions_run(cx: &Context) -> Outcome {
     let shape = Shape::grid(1).block(37);
     launch!(queue, idiom(cx, "instructions")?, shape, (&mut out, a, b, &from))?;
     let high = ((i64::from(a as i32) * i64::from(b)) >> 32) as u32;
-    let moved = [4, 1, 0xf, 37, 0xbcd, 8, 0x1234_5ef8, 0x12ff_78ef, !(a ^ b), 0x889a_bcde];
+    let moved = [4, 36, 0xf, 37, 0xbcd, 8, 0x1234_5ef8, 0x12ff_78ef, !(a ^ b), 0x889a_bcde];
     let computed = [high, a.wrapping_mul(b) + 7, 28, u32::MAX, 2, 0xc000_0000, 0];
     let words = moved.into_iter().chain(computed).map(f64::from);
     assert_eq!(queue.download(&out)?, Vec::from_iter(words.chain([0.25, 3.0, b.into()])));
