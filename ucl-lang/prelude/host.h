@@ -1,6 +1,8 @@
 // Work-item functions, barriers and fences on the host, where the backend defines `ucl_item`.
 #define UCL_HOST 1
 #define UCL_UNROLL
+// The rewrite adds values with no effect.
+#pragma GCC diagnostic ignored "-Wunused-value"
 #define UCL_INFINITY __builtin_huge_valf()
 #define UCL_NAN __builtin_nanf("")
 #define get_local_id(d) ((size_t)ucl_self.local_id((uint)(d)))

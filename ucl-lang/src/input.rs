@@ -128,6 +128,8 @@ pub struct Target {
     pub driver: Driver,
     /// Whether the compiler can be told to round `float` quotients and square roots correctly.
     pub rounds_division: bool,
+    /// Whether it loads from an address that all items share even in a branch that none takes.
+    pub loads_eagerly: bool,
 }
 
 impl Target {
@@ -159,6 +161,7 @@ impl Target {
             cuda_architecture: 70,
             driver: Driver::Other,
             rounds_division: true,
+            loads_eagerly: false,
         }
     }
 

@@ -54,6 +54,7 @@ impl Facts {
         target.max_block_items = info.max_block_items;
         target.rounds_division = self.exact_division;
         target.driver = self.driver;
+        target.loads_eagerly = self.driver == Driver::Rusticl && info.kind == DeviceKind::Cpu;
         if self.nvidia {
             target.sub_group_widths = vec![info.warp_width];
         } else if self.has("cl_intel_subgroups") && !self.pocl_cpu {

@@ -15,24 +15,12 @@ struct Fault {
     reason: &'static str,
 }
 
-const CRASH: &str = "its process ended with";
-
 const FAULTS: &[Fault] = &[
     Fault {
         cases: &["language::repairs::large_private_arrays_last_across_a_barrier"],
         strikes: is_pocl,
-        sign: CRASH,
+        sign: "its process ended with",
         reason: "PoCL overflows its stack with a block's private arrays",
-    },
-    Fault {
-        cases: &[
-            "arguments::null_and_empty_buffers_pass",
-            "arguments::equal_views_are_equal_pointers_in_every_mode",
-            "bounds::null_unset_and_misaligned_pointers_are_found",
-        ],
-        strikes: is_rusticl,
-        sign: CRASH,
-        reason: "rusticl reads through a null pointer that the kernel has tested",
     },
     Fault {
         cases: &[
@@ -49,6 +37,7 @@ const FAULTS: &[Fault] = &[
 /// Words of the library's refusals of what rusticl lacks or gets wrong. They skip any case there.
 const RUSTICL_REFUSALS: &[&str] = &[
     "has no `double`",
+    "`double`, which this device lacks",
     "has no 64-bit atomics",
     "cannot round division exactly",
     "rusticl misreads a packed struct",

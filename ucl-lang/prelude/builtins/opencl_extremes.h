@@ -38,16 +38,11 @@ UCL_NORMALIZE($T, 2) UCL_NORMALIZE($T, 3) UCL_NORMALIZE($T, 4)
 UCL_WIDTHS(UCL_SIGN, $T)
 
 //: +convert_scalar +convert_vector
-// Drivers saturate a NaN to 0 only between some types, and lack some rounding modes for integers.
-#define UCL_FROM_WHOLE(T) inline $T$width ucl_$N(T x) { return convert_$T$width_sat(x); }
-#define UCL_FROM_REAL(T) inline $T$width ucl_$N(T x) { return $N(isnan(x) ? (T)0 : x); }
-UCL_FROM_WHOLE(char$width) UCL_FROM_WHOLE(short$width) UCL_FROM_WHOLE(int$width) UCL_FROM_WHOLE(long$width)
-UCL_FROM_WHOLE(uchar$width) UCL_FROM_WHOLE(ushort$width) UCL_FROM_WHOLE(uint$width) UCL_FROM_WHOLE(ulong$width)
-UCL_FROM_REAL(float$width)
-#ifdef cl_khr_fp64
-UCL_FROM_REAL(double$width)
-#endif
-#undef UCL_FROM_WHOLE
-#undef UCL_FROM_REAL
+// Drivers saturate a NaN to 0 only between some types.
+#define UCL_FROM(T, value) inline $T$width ucl_$N(T x) { return $N(value); }
+UCL_FROM(char$width, x) UCL_FROM(uchar$width, x) UCL_FROM(short$width, x) UCL_FROM(ushort$width, x)
+UCL_FROM(int$width, x) UCL_FROM(uint$width, x) UCL_FROM(long$width, x) UCL_FROM(ulong$width, x)
+UCL_FROM(float$width, isnan(x) ? (float$width)0 : x) UCL_FROM(double$width, isnan(x) ? (double$width)0 : x)
+#undef UCL_FROM
 #undef $N
 #define $N ucl_$N

@@ -17,7 +17,7 @@ use crate::{Scalar, Target, literal};
 pub(super) fn emit(module: &Module<'_>, target: &Target, report: &Report) -> Result<String> {
     let mut emitter = OpenCl {
         module,
-        max_block_items: target.max_block_items,
+        target,
         out: Writer::new(report),
         used: BTreeSet::new(),
         printers: Vec::new(),
@@ -51,7 +51,7 @@ pub(super) fn emit(module: &Module<'_>, target: &Target, report: &Report) -> Res
 
 struct OpenCl<'a, 'm> {
     module: &'m Module<'a>,
-    max_block_items: usize,
+    target: &'m Target,
     out: Writer<'m>,
     /// The built-in functions and types that were written.
     used: BTreeSet<&'a str>,
@@ -134,7 +134,11 @@ impl<'a> OpenCl<'a, '_> {
             }
             if let Some(target) = ty.target().filter(|_| function.is_kernel && ty.is_buffer()) {
                 let (space, index) = (target.qualifiers.space.keyword(), offsets.len());
-                let moved = format!("({space} char *){spelling} + ucl_offsets.at[{index}]");
+                let mut moved = format!("({space} char *){spelling} + ucl_offsets.at[{index}]");
+                if self.target.loads_eagerly {
+                    // This is 0, but no compiler can tell that the items share the address.
+                    moved += &format!(" + (get_local_id(0) & ucl_offsets.at[{index}] >> 63)");
+                }
                 offsets.push(format!("{spelling} = ({space} void *)({moved}); "));
                 ty.qualifiers.is_const = false;
             }
@@ -168,7 +172,8 @@ impl<'a> OpenCl<'a, '_> {
         self.push(&offsets.concat());
         if function.is_kernel && function.reach.sub_group_barrier {
             let items = |block: [u32; 3]| block.into_iter().fold(1, u32::saturating_mul) as usize;
-            let slots = function.required_block.map_or(usize::MAX, items).min(self.max_block_items);
+            let slots =
+                function.required_block.map_or(usize::MAX, items).min(self.target.max_block_items);
             self.push(&format!("__local ulong ucl_slots[{slots}]; "));
         }
         for &id in &function.local_variables {

@@ -18,6 +18,7 @@ mod jumps;
 mod lacks;
 mod large_local;
 mod local_atomics;
+mod modes;
 mod narrow;
 mod order;
 mod outline;
@@ -111,6 +112,9 @@ pub(crate) fn run(
             fold::constant_vectors(module);
             if !target.is_nvidia_opencl() {
                 divisors::avoid_zero(module);
+            }
+            if target.driver == Driver::Rusticl {
+                modes::drop_needless(module);
             }
             parameters::copy_structs(module);
             axes::literal(module);

@@ -44,11 +44,15 @@ struct Trial {
 }
 
 impl Trial {
-    fn may_be_flushed(&self) -> bool {
+    fn may_be_flushed(&self, inputs: usize) -> bool {
         let is_tiny = |x: f64| x != 0.0 && x.abs() < 2.0 * f64::from(f32::MIN_POSITIVE);
         let wants_tiny =
             |want: &Want| matches!(*want, Want::Real(x) | Want::Ulps(x, _) if is_tiny(x));
-        self.operands.iter().flatten().any(|it| it.scalar.is_float() && is_tiny(it.real()))
+        self.operands
+            .iter()
+            .take(inputs)
+            .flatten()
+            .any(|it| it.scalar.is_float() && is_tiny(it.real()))
             || self.wanted.iter().any(wants_tiny)
     }
 }
@@ -166,7 +170,10 @@ impl Table {
         if is_rusticl(cx.info()) {
             // It flushes subnormal numbers, as OpenCL allows, and the library refuses its `tgamma`.
             self.checks.retain(|check| !check.expression.contains("tgamma"));
-            self.checks.iter_mut().for_each(|it| it.trials.retain(|it| !it.may_be_flushed()));
+            for Check { expression, trials, .. } in &mut self.checks {
+                let inputs = if expression.contains("&y") { 1 } else { 3 };
+                trials.retain(|trial| !trial.may_be_flushed(inputs));
+            }
         }
         let groups: Vec<&[Check]> = self.checks.chunks(CHECKS_PER_KERNEL).collect();
         let source: String = groups.iter().enumerate().map(|(i, g)| kernel(i, g)).collect();

@@ -216,6 +216,7 @@ fn values_arrive_with_cudas_layout(cx: &Context) -> Outcome {
 }
 
 fn signatures_are_those_of_nvrtc(cx: &Context) -> Outcome {
+    cx.skip_unless(cx.info().fp64, "the device has no `double`")?;
     let (own, nvrtcs) = (program(cx)?, cx.compile_for_cuda(&source("kernels.cu", KERNELS))?);
     assert_eq!(own.signatures().len(), nvrtcs.signatures().len());
     for expected in nvrtcs.signatures() {
