@@ -23,6 +23,12 @@ const FAULTS: &[Fault] = &[
         reason: "PoCL overflows its stack with a block's private arrays",
     },
     Fault {
+        cases: &["bounds::null_unset_and_misaligned_pointers_are_found"],
+        strikes: is_rusticl,
+        sign: "its process ended with",
+        reason: "rusticl reads through a constant null pointer that a check has refused",
+    },
+    Fault {
         cases: &[
             "bounds::pointers_in_memory_keep_their_extents",
             "language::declarations::declarations_and_initialisers_follow_c",

@@ -155,7 +155,9 @@ impl<'a> OpenCl<'a, '_> {
             (function.is_kernel, "__kernel"),
             (function.is_static, "static"),
         ]));
-        if let Some([x, y, z]) = function.required_block.filter(|_| function.is_kernel) {
+        // A block that is known would tell the compiler the item's id above.
+        let tells_block = function.is_kernel && !self.target.loads_eagerly;
+        if let Some([x, y, z]) = function.required_block.filter(|_| tells_block) {
             self.push(&format!("__attribute__((reqd_work_group_size({x}, {y}, {z}))) "));
         }
         let SubGroups { width, exchange } = module.sub_groups;
