@@ -43,6 +43,9 @@ UCL_WIDTHS(UCL_SIGN, $T)
 UCL_FROM(char$width, x) UCL_FROM(uchar$width, x) UCL_FROM(short$width, x) UCL_FROM(ushort$width, x)
 UCL_FROM(int$width, x) UCL_FROM(uint$width, x) UCL_FROM(long$width, x) UCL_FROM(ulong$width, x)
 UCL_FROM(float$width, isnan(x) ? (float$width)0 : x) UCL_FROM(double$width, isnan(x) ? (double$width)0 : x)
+#ifdef UCL_HALVES
+UCL_FROM(half$width, isnan(x) ? (half$width)0 : x)
+#endif
 #undef UCL_FROM
 #undef $N
 #define $N ucl_$N

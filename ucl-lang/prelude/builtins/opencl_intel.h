@@ -17,8 +17,7 @@ UCL_WIDTHS(UCL_POWN, $T)
 UCL_STEP($T, $T) UCL_VECTORS(UCL_STEPS, $T)
 
 //: _UCL_SHUFFLES
-#ifdef cl_khr_fp16
-#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#ifdef UCL_HALVES
 #define UCL_SHUFFLES_OF_HALF(define) UCL_SHUFFLES_OF(define, half, ushort)
 #else
 #define UCL_SHUFFLES_OF_HALF(define)

@@ -31,7 +31,7 @@ pub(super) fn emit(module: &Module<'_>, target: &Target, report: &Report) -> Res
         code += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
     }
     if module.has_native_half && used.contains(FP16) {
-        code += "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
+        code += "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n#define UCL_HALVES\n";
     }
     if used.contains("image3d_t") && target.has(WRITES_3D) {
         code += &format!("#pragma OPENCL EXTENSION {WRITES_3D} : enable\n");
