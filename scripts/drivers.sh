@@ -102,7 +102,7 @@ pocl5 | pocl7)
 rusticl)
     # Only the backports for Debian 13 have a Mesa that is new enough, so the suite sees that /usr.
     debian mmdebstrap bubblewrap debian-archive-keyring
-    once rusticl make_debian_13 mesa-opencl-icd,ocl-icd-libopencl1,dash,coreutils,g++
+    once rusticl make_debian_13 mesa-opencl-icd,ocl-icd-libopencl1,dash,coreutils,util-linux,g++
     on_opencl "$home/rusticl/etc/OpenCL/vendors/rusticl.icd"
     export RUSTICL_ENABLE=llvmpipe RUSTICL_FEATURES=fp64 CXX=g++
     through bwrap --dev-bind / / --ro-bind "$home/rusticl/usr" /usr

@@ -45,6 +45,7 @@ const RUSTICL_REFUSALS: &[&str] = &[
     "has no `double`",
     "`double`, which this device lacks",
     "has no 64-bit atomics",
+    "has no images",
     "cannot round division exactly",
     "rusticl misreads a packed struct",
 ];

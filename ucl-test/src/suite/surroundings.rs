@@ -285,7 +285,7 @@ fn openmp_binds_its_own_threads_and_a_launcher_binds_all(cx: &Context) -> Outcom
         let first = all.split(['-', ',']).next().unwrap_or_default();
         let rank = cx.subprocess(first).env("OMP_PROC_BIND", "true").command();
         let mut launcher = std::process::Command::new("taskset");
-        launcher.args(["-c", first]).arg(rank.get_program());
+        launcher.args(["-c", first]).arg(rank.get_program()).args(rank.get_args());
         launcher.envs(rank.get_envs().filter_map(|(name, value)| Some((name, value?))));
         return crate::Subprocess::judge(launcher.output()?).map(drop);
     };
