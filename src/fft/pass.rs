@@ -39,6 +39,9 @@ const BLOCKS_PER_UNIT: usize = 2;
 /// With fewer elements for each compute unit, a pass takes as long as one item's work.
 const SMALL_PER_UNIT: usize = 8192;
 
+/// Such a line has work for a whole block at any radix.
+const LONG_LINE: usize = 4096;
+
 /// A CPU's driver compiles the kernel again for each size of block, so it gets only this one.
 const CPU_BLOCK: usize = 16;
 
@@ -115,7 +118,8 @@ impl<'a> Passes<'a> {
         let is_general = is_cpu || !pass.len.is_power_of_two() || bits < 3;
         let needs_more = is_cpu || pass.len.is_multiple_of(11) || pass.len.is_multiple_of(13);
         let is_large = pass.lines * pass.len >= SMALL_PER_UNIT * info.compute_units;
-        let gains = is_large && !self.sample.is_double && bits.div_ceil(4) < bits.div_ceil(3);
+        let has_work = pass.len >= LONG_LINE || (is_large && !self.sample.is_double);
+        let gains = has_work && bits.div_ceil(4) < bits.div_ceil(3);
         let radix = if needs_more || (gains && !is_general) { 16 } else { 8 };
         (radix, Code::Pass { radix, is_general })
     }
@@ -222,18 +226,20 @@ struct Stage {
 struct Stages(Vec<Stage>);
 
 impl Stages {
-    /// Odd radices come last, as they need no padding, and a small power of two first.
+    /// Odd radices come last, as they need no padding. The powers of two are about equal, so that no stage
+    /// leaves an item many small butterflies to wait for in turn.
     fn new(len: usize, largest: usize, banks: usize) -> Self {
         let (mut stages, mut span, mut stride) = (Vec::new(), 1, 1);
-        for radix in PRIMES[..5].iter().copied().chain([largest, 8, 4, 2]) {
-            while (len / span).is_multiple_of(radix) {
-                // A line is stored with the first stage's axis fastest, and the second's next.
-                if span * radix == len && stages.len() > 1 && radix % 2 == 0 && span >= 8 * banks {
-                    stride += (banks / radix + banks - stride % banks) % banks;
-                }
-                stages.push(Stage { radix, span, stride });
-                (span, stride) = (span * radix, (stride * radix) | 1);
+        while span < len {
+            let (rest, bits) = (len / span, (len / span).trailing_zeros());
+            let odd = PRIMES[..5].iter().copied().find(|&prime| rest.is_multiple_of(prime));
+            let radix = odd.unwrap_or_else(|| 1 << bits.div_ceil(bits.div_ceil(largest.ilog2())));
+            // A line is stored with the first stage's axis fastest, and the second's next.
+            if radix == rest && stages.len() > 1 && odd.is_none() && span >= 8 * banks {
+                stride += (banks.div_ceil(radix) + banks - stride % banks) % banks;
             }
+            stages.push(Stage { radix, span, stride });
+            (span, stride) = (span * radix, (stride * radix) | 1);
         }
         stages.reverse();
         Self(stages)
