@@ -29,9 +29,10 @@ pub(crate) struct Columns<T> {
 }
 
 impl<T: FftNum> Columns<T> {
-    pub fn new(fft: Arc<dyn Fft<T>>, inner: usize, elements: usize) -> Self {
+    pub fn new(fft: Arc<dyn Fft<T>>, inner: usize, elements: usize, threads: usize) -> Self {
         let (len, per_line) = (fft.len(), LINE_BYTES / size_of::<Complex<T>>());
-        let width = (PIECE_BYTES / (len * LINE_BYTES)).clamp(1, MOST_LINES) * per_line;
+        let bytes = PIECE_BYTES.min(elements * size_of::<Complex<T>>() / threads);
+        let width = (bytes / (len * LINE_BYTES)).clamp(1, MOST_LINES) * per_line;
         let pitch = (len.div_ceil(per_line) | 1) * per_line;
         Self { fft, inner, outer: elements / (len * inner), width: width.min(inner), pitch }
     }

@@ -18,8 +18,8 @@ use rows::Rows;
 use rustfft::num_complex::Complex;
 use rustfft::{FftDirection, FftNum, FftPlanner};
 
-/// Fewer elements are done sooner than another thread wakes.
-const ELEMENTS_PER_THREAD: usize = 1 << 14;
+/// Less is done sooner than another thread wakes.
+const BYTES_PER_THREAD: usize = 64 << 10;
 
 /// Keeps the threads' scratch memory on cache lines of its own.
 const SCRATCH_ALIGNMENT: usize = 128;
@@ -96,22 +96,23 @@ impl<T: FftNum> Passes<T> {
         let count = problem.batch * leading.iter().product::<usize>();
         let mut inner = if problem.is_real { last[0] / 2 + 1 } else { last[0] };
         let (elements, mut planner) = (count * inner, FftPlanner::new());
+        let size = size_of::<Complex<T>>();
+        let threads = (elements * size / BYTES_PER_THREAD).clamp(1, problem.threads);
         let scale = (problem.scale != 1.0).then_some(scale);
         let rows = Rows::new(&mut planner, last[0], count, problem.is_real, direction, scale);
         let mut passes: Vec<Box<dyn Pass<T>>> = vec![Box::new(rows)];
         for &len in leading.iter().rev() {
-            passes.push(Box::new(Columns::new(planner.plan_fft(len, direction), inner, elements)));
+            let fft = planner.plan_fft(len, direction);
+            passes.push(Box::new(Columns::new(fft, inner, elements, threads)));
             inner *= len;
         }
         let ends_real = problem.is_real && problem.is_inverse;
         if ends_real {
             passes.reverse();
         }
-        let size = size_of::<Complex<T>>();
         let spectrum_bytes = if ends_real && passes.len() > 1 { elements * size } else { 0 };
         let longest = passes.iter().map(|pass| pass.scratch_len()).max().unwrap_or(0);
         let each = (longest * size).next_multiple_of(SCRATCH_ALIGNMENT);
-        let threads = (elements / ELEMENTS_PER_THREAD).clamp(1, problem.threads);
         let with_threads = |pass: Box<dyn Pass<T>>| {
             let threads = threads.min(pass.pieces());
             (pass, threads)
