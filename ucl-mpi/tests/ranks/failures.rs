@@ -2,7 +2,7 @@
 
 use ucl::{ErrorKind, Result, Settings};
 use ucl_mpi::mpi::topology::SimpleCommunicator;
-use ucl_mpi::{Cluster, Operation};
+use ucl_mpi::{Cluster, Operation, Route};
 use ucl_test::wrap::{Bare, Failing};
 
 /// Fails each of rank 0's driver calls in turn, with messages of two chunks.
@@ -39,7 +39,9 @@ pub fn failed_driver_call_gives_no_hang_and_no_wrong_data(sound: &Cluster) -> Re
                 break;
             }
         }
-        assert!(errors >= 2, "rank {rank} saw {errors} errors");
+        // Lent memory needs only one wait, and what cannot be lent is copied instead.
+        let least = if sound.route() == Route::Direct && !reduces { 1 } else { 2 };
+        assert!(errors >= least, "rank {rank} saw {errors} errors");
     }
     Ok(())
 }
