@@ -30,8 +30,9 @@ int main(int count, char **words) {
     command[3] = linux_name(log);
     for (int i = 1; i < count; ++i) command[3 + i] = translated(words[i]);
     const int status = run(command, 1);
-    FILE *said = fopen(log, "rb");
-    for (int c; (c = getc(said)) != EOF;) putchar(c);
+    FILE *said = fopen(log, "rb"), *to = count > 1 && !strcmp(words[1], "--version") ? stdout : stderr;
+    char part[4096];
+    for (size_t length; (length = fread(part, 1, sizeof part, said));) fwrite(part, 1, length, to);
     fclose(said);
     remove(log);
     return status != 0;

@@ -46,6 +46,12 @@ pub(crate) fn conversions(code: &str, headers: &str, options: &Options) -> Optio
 }
 
 pub(crate) fn compile(program: &CppProgram, headers: &str, options: &Options) -> Result<Binary> {
+    // There some conversions do not saturate as a GPU's do, and the clocks do not link.
+    if cfg!(windows) {
+        let message =
+            "on Windows the host runs only CUDA kernels that are C; use the `cuda` backend";
+        return Err(Error::new(ErrorKind::Unsupported, message));
+    }
     let facts = Facts::declare(options.debug, program.prints);
     let mut source = after_headers(&program.code, headers) + ENTRIES + &facts;
     for kernel in &program.kernels {

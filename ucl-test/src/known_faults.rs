@@ -50,6 +50,8 @@ const RUSTICL_REFUSALS: &[&str] = &[
     "rusticl misreads a packed struct",
 ];
 
+const WINDOWS_REFUSAL: &str = "on Windows the host runs only CUDA kernels that are C";
+
 fn is_pocl(info: &DeviceInfo) -> bool {
     info.backend() == "opencl" && ["pthread-", "cpu-"].iter().any(|it| info.name.starts_with(it))
 }
@@ -67,6 +69,9 @@ pub(crate) fn judge(info: &DeviceInfo, case: &str, outcome: Outcome) -> Outcome 
         ))),
         (Some(fault), Err(Stop::Failed(message))) if message.contains(fault.sign) => {
             Err(Stop::Skipped(format!("a known fault: {}", fault.reason)))
+        }
+        (_, Err(Stop::Failed(message))) if cfg!(windows) && message.contains(WINDOWS_REFUSAL) => {
+            Err(Stop::Skipped(format!("refused: {WINDOWS_REFUSAL}")))
         }
         (_, Err(Stop::Failed(message))) if is_rusticl(info) => {
             let refusal = RUSTICL_REFUSALS.iter().find(|&words| message.contains(words));
