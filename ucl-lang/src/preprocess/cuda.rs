@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::finder::Finder;
 use crate::lex::{self, Place, Token, TokenKind};
 use crate::report::Report;
-use crate::{Error, Options, Sources, Target};
+use crate::{Dialect, Error, Options, Sources, Target};
 
 /// An `#include` that led nowhere, as those of a host's headers do.
 pub(crate) struct Skipped {
@@ -42,13 +42,26 @@ pub(crate) fn preprocess_cuda<'a>(
     target: &'a Target,
     report: &mut Report,
 ) -> Result<CudaSource<'a>> {
-    let mut preprocessor = Preprocessor::new(arena, sources, options, target, report);
-    preprocessor.is_cuda = true;
-    let mut tokens = preprocessor.read_all(sources)?;
-    join_scopes(&mut tokens);
-    let is_beyond_nvrtc = preprocessor.predefined.keys().any(|name| !is_compilers(name));
-    let Preprocessor { finder, skipped, .. } = preprocessor;
-    Ok(CudaSource { tokens, finder, skipped, is_beyond_nvrtc })
+    let read = |report: &mut Report, is_gnu| {
+        let mut preprocessor = Preprocessor::new(arena, sources, options, target, report);
+        (preprocessor.is_cuda, preprocessor.is_gnu) = (true, is_gnu);
+        let mut tokens = preprocessor.read_all(sources)?;
+        join_scopes(&mut tokens);
+        let is_beyond_nvrtc =
+            is_gnu || preprocessor.predefined.keys().any(|name| !is_compilers(name));
+        let Preprocessor { finder, skipped, .. } = preprocessor;
+        Ok(CudaSource { tokens, finder, skipped, is_beyond_nvrtc })
+    };
+    // `nvcc` has GCC's macros and NVRTC lacks them. Only a source that NVRTC cannot take gets them,
+    // so that all backends see the same branches.
+    let logged = report.log.len();
+    read(report, false).or_else(|refusal: Error| {
+        if !refusal.message.contains("error: #error") {
+            return Err(refusal);
+        }
+        report.log.truncate(logged);
+        read(report, true)
+    })
 }
 
 /// Makes one token of each `::`.
@@ -58,6 +71,15 @@ pub(crate) fn join_scopes(tokens: &mut Vec<Token<'_>>) {
         first.text = if is_pair { "::" } else { first.text };
         is_pair
     });
+}
+
+/// C++'s rarer words for operators, which NVRTC reads by itself.
+fn operator_named(word: &str) -> Option<&'static str> {
+    let words = ["xor", "bitand", "bitor", "compl", "not_eq", "and_eq", "or_eq", "xor_eq"];
+    Some(
+        [" ^", " &", " |", " ~", " !=", " &=", " |=", " ^="]
+            [words.iter().position(|it| *it == word)?],
+    )
 }
 
 fn is_compilers(name: &str) -> bool {
@@ -84,7 +106,12 @@ impl<'a> Preprocessor<'a, '_> {
             None if name == "__CUDA_ARCH__" => {
                 Some(self.arena.alloc_str(&format!(" {}0", self.target.cuda_architecture)))
             }
-            None => MACROS.get(name).copied(),
+            None if self.is_gnu && name == "__GNUC__" => Some(" 12"),
+            None if self.is_gnu && matches!(name, "__GNUC_MINOR__" | "__GNUC_PATCHLEVEL__") => {
+                Some(" 0")
+            }
+            None if self.target.dialect == Dialect::Cuda => MACROS.get(name).copied(),
+            None => MACROS.get(name).copied().or_else(|| operator_named(name)),
         }
     }
 

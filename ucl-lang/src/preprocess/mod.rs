@@ -75,6 +75,8 @@ struct Preprocessor<'a, 'r> {
     /// In an inventory, these take the place of `macros`.
     possible: Option<Possibilities<'a>>,
     is_cuda: bool,
+    /// Whether CUDA C++ sees `__GNUC__`.
+    is_gnu: bool,
     skipped: Vec<Skipped>,
 }
 
@@ -124,6 +126,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             counter: 0,
             possible: None,
             is_cuda: false,
+            is_gnu: false,
             skipped: Vec::new(),
         }
     }

@@ -155,6 +155,27 @@ fn packing_and_assertions_follow_the_preprocessor() {
 }
 
 #[test]
+fn only_a_source_that_insists_sees_gccs_macros() {
+    let size = |otherwise: &str| {
+        let text = format!(
+            "#if __GNUC__ >= 5\ntypedef int T;\n#else\n{otherwise}\n#endif\n__global__ void k(T t) {{}}"
+        );
+        translate(&text).unwrap().kernels[0].parameters[0].data.size()
+    };
+    assert_eq!([size("typedef char T;"), size("#error unknown compiler")], [Some(1), Some(4)]);
+    assert_refused(translate(&program("#error no size", "")), &["k.cu:1: ", "no size"]);
+}
+
+#[test]
+fn words_for_operators_mean_their_signs() {
+    let code = |body| translate(&program("", body)).unwrap().code;
+    assert_eq!(
+        code("n and_eq n xor 1; n or_eq n bitand 2; n xor_eq n bitor 4; *x = compl n not_eq 8;"),
+        code("n &= n ^ 1; n |= n & 2; n ^= n | 4; *x = ~n != 8;")
+    );
+}
+
+#[test]
 fn device_without_doubles_refuses_a_literal_of_one() {
     let mut target = Target::new(Dialect::OpenCl);
     target.extensions.retain(|it| it != "cl_khr_fp64");
