@@ -11,6 +11,7 @@ use crate::log::relocate;
 use crate::program::Program;
 
 const EXACT_DIVISION: &str = "-cl-fp32-correctly-rounded-divide-sqrt";
+const NO_WARNINGS: &str = "-Werror";
 
 pub(crate) struct Compiler {
     context: Arc<Context>,
@@ -29,6 +30,8 @@ impl Compiler {
         let standard = options.standard.iter().filter(is_passed);
         let mut flags: Vec<&str> = standard.map(String::as_str).collect();
         flags.extend(options.raw_flags.iter().map(String::as_str));
+        // NVIDIA's compiler would keep this for the process's later builds.
+        flags.retain(|flag| !(facts.nvidia && *flag == NO_WARNINGS));
         // Drivers split one string of options, and each has its own rules for quotes.
         let splits = |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\0');
         if let Some(flag) = flags.iter().find(|flag| flag.contains(splits)) {
@@ -92,6 +95,13 @@ impl backend::Compiler for Compiler {
         })?;
         let mut binary = Binary::default();
         binary.log = relocate(program.log(), source);
+        let refuses_warnings = self.context.facts.nvidia
+            && options.standard.iter().chain(&options.raw_flags).any(|flag| flag == NO_WARNINGS);
+        if refuses_warnings && binary.log.contains("warning") {
+            let error =
+                Error::new(ErrorKind::Build, "-Werror makes the compiler's warnings errors");
+            return Err(error.with_log(binary.log));
+        }
         binary.code = program.binary()?;
         binary.signatures = translation.kernels.clone();
         // PoCL 5 says that no kernel has local variables.

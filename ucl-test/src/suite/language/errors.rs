@@ -52,5 +52,8 @@ fn build_options_reach_the_kernel(cx: &Context) -> Outcome {
     assert!((fast[2] - 0.5).abs() < 1e-3, "{fast:?}");
     let refused = cx.device().program(&base().option("-cl-std=CLC++")).build();
     assert_fails(refused, ErrorKind::Build, &["-cl-std=CLC++", "1.2"]);
+    // Clang warns of the constant operand, and no option of an earlier build may still hold.
+    let doubtful = "kernel void k(global int *x) { const int two = 2; x[0] = x[1] || (two & 6); }";
+    cx.device().program_from_text(doubtful).build()?;
     Ok(())
 }
