@@ -136,7 +136,10 @@ impl<'a> Passes<'a> {
         let (info, size) = (self.queue.device().info(), self.sample.size());
         let is_cpu = info.kind == DeviceKind::Cpu;
         let most = kernel.resources().largest_block.min(info.max_block[0]);
-        let most = power_below(if is_cpu { most.min(CPU_BLOCK) } else { most });
+        // PoCL 5 can get this kernel's loops over items wrong, and one item has none.
+        let is_pocl_5 = info.name.starts_with("cpu-") && info.driver_version.starts_with("5.");
+        let on_a_cpu = if is_pocl_5 { 1 } else { CPU_BLOCK };
+        let most = power_below(if is_cpu { most.min(on_a_cpu) } else { most });
         let mut items = pass.len.div_ceil(radix).next_power_of_two();
         let (fewest, wanted) = if is_row {
             items = items.max(power_below(pass.len / 4).min(SECTOR_BYTES / size));
