@@ -42,6 +42,7 @@ mod manual;
 #[cfg(feature = "npy")]
 pub mod npy;
 mod open;
+mod powers;
 #[cfg(test)]
 mod promises;
 mod ranks;

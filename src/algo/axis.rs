@@ -9,6 +9,7 @@ use super::operator::{Lanewise, Op, Rule};
 use super::reduce::{Reduce, with_scratch};
 use super::streams::Rows;
 use super::tiling::{CPU_GRAIN, Style, Tiling};
+use crate::powers::power_of_two_within;
 use crate::{
     Args, DeviceInfo, DynArg, DynType, Error, Memory, MemoryMut, Null, Pod, Result, Submit,
 };
@@ -218,7 +219,7 @@ impl Plan {
     ) -> Self {
         let (across, strands) = (inner.min(tiling.rows), STRANDS.min(tiling.rows));
         let is_serial = !commutes || (inner == 1 && len < SHORT_ROW);
-        let along = if is_serial { 1 } else { 1 << (strands / inner).min(len / 2).max(1).ilog2() };
+        let along = if is_serial { 1 } else { power_of_two_within((strands / inner).min(len / 2)) };
         let whole = outer * inner.div_ceil(across);
         let wanted = (TASKS_PER_CORE * device.compute_units).min(outer * len * inner / CPU_GRAIN);
         let share = len.div_ceil(wanted.div_ceil(whole).max(1)).clamp(1, LONGEST_CPU_SHARE);

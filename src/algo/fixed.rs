@@ -1,6 +1,7 @@
 //! The programs that take none of the user's code, and differ only in their macros.
 
 use super::generate::KERNEL_FILES;
+use crate::powers::power_of_two_within;
 use crate::{DeviceInfo, DeviceKind, DynArg, Language, Program, Result, Shape, Source, Submit};
 
 pub(super) struct Fixed {
@@ -50,5 +51,5 @@ impl Fixed {
 /// The power of two that is nearest to `wanted` items and suits a GPU. A CPU's blocks have one item.
 pub(super) fn block_for(device: &DeviceInfo, wanted: usize) -> usize {
     let most = device.max_block_items.min(device.max_block[0]);
-    if device.kind == DeviceKind::Cpu { 1 } else { 1 << wanted.min(most).max(1).ilog2() }
+    if device.kind == DeviceKind::Cpu { 1 } else { power_of_two_within(wanted.min(most)) }
 }

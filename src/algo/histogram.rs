@@ -10,6 +10,7 @@ use super::map::Map;
 use super::operand::{VECTOR_BYTES, range};
 use super::operator::{Integer, Number};
 use super::text::define;
+use crate::powers::power_of_two_within;
 use crate::{
     Args, DeviceInfo, DynArg, DynType, Error, ErrorKind, Memory, MemoryMut, Null, Result, Scalar,
     Submit, View,
@@ -265,7 +266,7 @@ impl Plan {
         let width = if is_direct { 1 } else { bins.div_ceil(slices) };
         let copies =
             (room.min(MOST_COPIED_BYTES) / (width * size)).clamp(1, MOST_COPIES.min(block));
-        let copies = 1 << copies.ilog2();
+        let copies = power_of_two_within(copies);
         let share = len.div_ceil((blocks.min(device.max_grid[0]) / slices).max(1));
         let chunk = share.max(width).min(LONGEST_CHUNK).next_multiple_of(grain);
         let chunks = len.div_ceil(chunk).max(1);

@@ -3,6 +3,7 @@
 use super::algorithm::Algorithm;
 use super::operand::{Operand, Role, VECTOR_BYTES, range};
 use super::streams::Streams;
+use crate::powers::power_of_two_within;
 use crate::{DeviceInfo, DeviceKind, Error, ErrorKind, Result};
 
 /// The largest value that an operator may combine, in bytes.
@@ -162,8 +163,4 @@ pub(super) fn require_state(bytes: usize) -> Result<()> {
         return Err(Error::new(ErrorKind::Unsupported, message));
     }
     Ok(())
-}
-
-fn power_of_two_within(limit: usize) -> usize {
-    1 << limit.max(1).ilog2()
 }

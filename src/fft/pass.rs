@@ -6,6 +6,7 @@ use super::kernel::{Code, Launch, layout, upload};
 use super::problem::Sample;
 use super::roots::{root, root_less_one, untangling};
 use super::step::Step;
+use crate::powers::power_of_two_within;
 use crate::{DeviceKind, Kernel, Queue, Result, Shape};
 
 /// The prime factors for which the kernel has butterflies.
@@ -139,16 +140,17 @@ impl<'a> Passes<'a> {
         // PoCL 5 can get this kernel's loops over items wrong, and one item has none.
         let is_pocl_5 = info.name.starts_with("cpu-") && info.driver_version.starts_with("5.");
         let on_a_cpu = if is_pocl_5 { 1 } else { CPU_BLOCK };
-        let most = power_below(if is_cpu { most.min(on_a_cpu) } else { most });
+        let most = power_of_two_within(if is_cpu { most.min(on_a_cpu) } else { most });
         let mut items = pass.len.div_ceil(radix).next_power_of_two();
         let (fewest, wanted) = if is_row {
-            items = items.max(power_below(pass.len / 4).min(SECTOR_BYTES / size));
+            items = items.max(power_of_two_within(pass.len / 4).min(SECTOR_BYTES / size));
             (1, 1)
         } else {
-            let wanted = power_below(TILE_BYTES / (pass.len * size));
+            let wanted = power_of_two_within(TILE_BYTES / (pass.len * size));
             (SECTOR_BYTES / size, wanted.clamp(SECTOR_BYTES / size, LINE_BYTES / size))
         };
-        let mut lines = wanted.max(GPU_BLOCK / items).min(most).min(power_below(self.room / pitch));
+        let mut lines =
+            wanted.max(GPU_BLOCK / items).min(most).min(power_of_two_within(self.room / pitch));
         while lines > fewest
             && lines * items > most.min(LEAST_GPU_BLOCK)
             && pass.lines.div_ceil(lines) < BLOCKS_PER_UNIT * info.compute_units
@@ -210,11 +212,6 @@ impl<'a> Passes<'a> {
         let bytes = pass.lines * (len + usize::from(splits)) * self.sample.size();
         Ok(Step::kernel(launch, bytes, strides[0] == strides[1] && !joins && !splits))
     }
-}
-
-/// The largest power of two up to `number`, or 1.
-fn power_below(number: usize) -> usize {
-    1 << number.max(1).ilog2()
 }
 
 #[derive(Clone, Copy)]
